@@ -1,0 +1,131 @@
+//! Seeded folds that keep groups whole and spread classes and batches evenly.
+
+use fastrand::Rng;
+
+use crate::design::{Design, Unit, gather, stream};
+
+/// Up to this many outer folds double as the inner folds; more are merged into `INNER_FOLDS`.
+const MOST_INNER_FOLDS: u32 = 10;
+const INNER_FOLDS: u32 = 5;
+/// With fewer outer folds, leaving out two of them would leave too little to train on.
+const FEWEST_REUSED_FOLDS: u32 = 4;
+/// Groups that mix classes can be dealt badly by chance.
+const DEALS: usize = 50;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Scheme {
+    Folds(u32),
+    LeaveOneOut,
+    LeaveBatchOut,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum SplitError {
+    #[error("class {0} is missing from a training set")]
+    RareClass(u32),
+    #[error("group {0} has samples in more than one batch")]
+    GroupAcrossBatches(u32),
+    #[error("there are too few samples to split")]
+    TooFewSamples,
+}
+
+/// Each sample's outer fold, inner fold and permutation block.
+///
+/// Moving labels within a block leaves the folds as well stratified as they were dealt, which
+/// is what makes a permutation test on fixed folds exact.
+#[derive(Clone, Debug)]
+pub struct Split {
+    pub outer: Vec<u32>,
+    pub inner: Vec<u32>,
+    pub blocks: Vec<u32>,
+}
+
+impl Split {
+    /// Split number `repeat` for this seed, with every class in every outer training set.
+    pub fn new(design: &Design, scheme: Scheme, seed: u64, repeat: u64) -> Result<Self, SplitError> {
+        let units = design.units();
+        if units.len() < 2 {
+            return Err(SplitError::TooFewSamples);
+        }
+        if let (Scheme::LeaveBatchOut, Some(unit)) = (scheme, units.iter().find(|u| u.batches.len() > 1)) {
+            return Err(SplitError::GroupAcrossBatches(design.groups[unit.samples[0]]));
+        }
+        let mut rng = stream(seed, "folds", repeat);
+        let mut failure = SplitError::TooFewSamples;
+        for _ in 0..DEALS {
+            let split = Self::from_positions(design, scheme, &deal(&units, &mut rng));
+            match split.rare_class(design) {
+                None => return Ok(split),
+                Some(class) => failure = SplitError::RareClass(class),
+            }
+        }
+        Err(failure)
+    }
+
+    fn from_positions(design: &Design, scheme: Scheme, positions: &[u32]) -> Self {
+        let piles = |codes: &[u32], count: u32| codes.iter().map(|code| code % count).collect::<Vec<_>>();
+        let reused = |outer: &[u32]| match fold_count(outer) {
+            ..=MOST_INNER_FOLDS => outer.to_vec(),
+            _ => piles(outer, INNER_FOLDS),
+        };
+        let with_inner_piles = |outer: Vec<u32>, count: u32| Self {
+            outer,
+            inner: piles(positions, count),
+            blocks: piles(positions, count),
+        };
+        match scheme {
+            Scheme::Folds(count) if count < FEWEST_REUSED_FOLDS => {
+                with_inner_piles(piles(positions, count), 6)
+            }
+            Scheme::Folds(count) => {
+                let outer = piles(positions, count);
+                Self { inner: reused(&outer), blocks: outer.clone(), outer }
+            }
+            Scheme::LeaveOneOut => with_inner_piles(dense(&design.groups), INNER_FOLDS),
+            Scheme::LeaveBatchOut => {
+                let outer = dense(&design.batches);
+                if fold_count(&outer) < FEWEST_REUSED_FOLDS {
+                    return with_inner_piles(outer, INNER_FOLDS);
+                }
+                Self { inner: reused(&outer), blocks: vec![0; outer.len()], outer }
+            }
+        }
+    }
+
+    fn rare_class(&self, design: &Design) -> Option<u32> {
+        (0..fold_count(&self.outer))
+            .find_map(|fold| design.class_missing_from(&self.samples(|outer, _| outer != fold)))
+    }
+
+    /// The samples whose outer and inner fold pass `test`.
+    pub(crate) fn samples(&self, test: impl Fn(u32, u32) -> bool) -> Vec<u32> {
+        let folds = self.outer.iter().zip(&self.inner);
+        (0..).zip(folds).filter(|&(_, (&outer, &inner))| test(outer, inner)).map(|(s, _)| s).collect()
+    }
+}
+
+pub(crate) fn fold_count(folds: &[u32]) -> u32 {
+    folds.iter().max().map_or(0, |last| last + 1)
+}
+
+/// Lines the groups up by class, then batch, then chance; returns each sample's place in line.
+fn deal(units: &[Unit], rng: &mut Rng) -> Vec<u32> {
+    let mut positions = vec![0; units.iter().map(|unit| unit.samples.len()).sum()];
+    let line = gather(units, |unit| (unit.classes.clone(), unit.batches.clone())).flat_map(|mut alike| {
+        rng.shuffle(&mut alike);
+        alike
+    });
+    for (position, unit) in (0..).zip(line) {
+        unit.samples.iter().for_each(|&sample| positions[sample] = position);
+    }
+    positions
+}
+
+/// Renumbers codes from zero, without gaps.
+fn dense(codes: &[u32]) -> Vec<u32> {
+    let mut renumbered = vec![0; codes.len()];
+    for (code, samples) in (0..).zip(gather(0..codes.len(), |&sample| codes[sample])) {
+        samples.into_iter().for_each(|sample| renumbered[sample] = code);
+    }
+    renumbered
+}

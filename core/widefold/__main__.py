@@ -1,0 +1,3 @@
+from widefold.cli import main
+
+main()

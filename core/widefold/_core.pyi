@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+DEBUG_BUILD: bool
+
+class ReadError(ValueError): ...
+class SplitError(ValueError): ...
+
+def read_matrix(path: Path) -> tuple[NDArray[np.float64], list[str], list[str], list[str]]: ...
+def read_table(path: Path) -> tuple[list[str], list[list[str]]]: ...
+def top_features(scores: NDArray[np.float64], usable: NDArray[np.bool_], count: int) -> NDArray[np.int64]: ...
+
+class Split:
+    outer: NDArray[np.int64]
+
+class Task:
+    fingerprint: str
+    train: NDArray[np.int64]
+    held_out: NDArray[np.int64]
+
+class Reading:
+    task: int
+    samples: NDArray[np.int64]
+
+class Fold:
+    repeat: int
+    number: int
+    outer: Reading
+    inner: list[Reading]
+
+class Design:
+    def __init__(self, classes: list[int], batches: list[int], groups: list[int]) -> None: ...
+    def split(self, folds: int | str, seed: int, repeat: int) -> Split: ...
+    def permutations(self, within: Split | None, seed: int, first: int, count: int) -> NDArray[np.uint32]: ...
+    def log_permutation_count(self, within: Split | None) -> float: ...
+    def plan(self, splits: list[Split], nested: bool) -> tuple[list[Task], list[Fold]]: ...

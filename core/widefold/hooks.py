@@ -1,0 +1,52 @@
+"""The hooks through which every plugin, built in or not, joins widefold."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from widefold.results import Results
+    from widefold.stages.method import Method
+    from widefold.workflow.schema import Workflow
+
+hook = pluggy.HookimplMarker("widefold")
+_specification = pluggy.HookspecMarker("widefold")
+
+
+@dataclass(frozen=True)
+class LazyMethod:
+    """A method that is imported only when a workflow uses it."""
+
+    name: str
+    target: str
+    """`package.module:Class`"""
+
+
+@dataclass(frozen=True)
+class Progress:
+    phase: str
+    done: float
+    """From 0 to 1."""
+
+
+class Hooks:
+    """Observers get frozen objects and change nothing. One that raises is reported and the run goes on."""
+
+    @_specification
+    def widefold_methods(self) -> "Iterable[type[Method] | LazyMethod]":
+        """The methods that this plugin offers. Called once, before a workflow is read."""
+        raise NotImplementedError
+
+    @_specification
+    def widefold_run_started(self, workflow: "Workflow") -> None:
+        """The workflow is valid; no data has been read yet."""
+
+    @_specification
+    def widefold_progress(self, progress: Progress) -> None:
+        """A piece of work has finished. Called often, on the main thread: return quickly."""
+
+    @_specification
+    def widefold_run_finished(self, results: "Results") -> None:
+        """The results are complete, and their folder, if there is one, is written."""

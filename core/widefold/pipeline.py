@@ -1,0 +1,98 @@
+"""Fits one choice of methods on one set of samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from widefold.arrays import Indices, Matrix, Names, State, Vector
+from widefold.calls import Calls
+from widefold.data import Data
+from widefold.errors import InputError, listed
+from widefold.labels import Labels
+from widefold.stages.classification import Classifier
+from widefold.stages.method import Method
+from widefold.stages.selection import Screen, SizeRule
+from widefold.stages.transforms import Transform
+
+
+@dataclass(frozen=True)
+class FittedStep:
+    method: Method
+    state: State
+
+
+@dataclass
+class FittedPipeline:
+    steps: list[FittedStep] = field(default_factory=list)
+    screened: Names | None = None
+    """The features that reached the screen, or the classifier if there is no screen."""
+    scores: Vector | None = None
+    order: Indices | None = None
+    """All the screened features, best first."""
+    signature: Names | None = None
+    """The features that the model uses, most important first."""
+    notes: list[str] = field(default_factory=list)
+
+
+def fit_pipeline(methods: Sequence[Method], data: Data, calls: Calls) -> FittedPipeline:
+    fitted = FittedPipeline()
+    for position, method in enumerate(methods):
+        state: State = {}
+        if isinstance(method, Transform):
+            state = calls.fit(method, data)
+            data, _ = pass_on(method, state, data, calls)
+        elif isinstance(method, SizeRule):
+            screen = methods[position - 1]
+            assert isinstance(screen, Screen)
+            state = {"columns": _select(screen, method, data, calls, fitted)}
+            data = data.columns(state["columns"])
+        elif isinstance(method, Classifier):
+            state = _fit_classifier(method, data, calls, fitted)
+        fitted.steps.append(FittedStep(method, state))
+        if isinstance(method, Transform | Classifier) and data.features.size:
+            fitted.notes += [f"{method.name}: {note}" for note in method.notes(state)]
+    return fitted
+
+
+def pass_on(method: Transform, state: State, train: Data, calls: Calls) -> tuple[Data, Indices | None]:
+    """The training data as the next step receives it, and the rows left if some were dropped."""
+    rows = calls.training_rows(method, state, train)
+    return calls.transform(method, state, train if rows is None else train.rows(rows)), rows
+
+
+def require_classes(labels: Labels) -> None:
+    """Folds hold every class, so only a step that drops training samples can lose one."""
+    if lost := [name for name, kept in zip(labels.classes, labels.one_hot()[0].any(axis=1), strict=True) if not kept]:
+        raise InputError(f"every training sample of {listed(lost)} is flagged as an outlier. Turn off drop_outliers.")
+
+
+def prior_scores(labels: Labels) -> Matrix:
+    """What is left to predict from when no feature is: the log of each class's share."""
+    return np.log(labels.one_hot().mean(axis=2))
+
+
+def _select(screen: Screen, rule: SizeRule, data: Data, calls: Calls, fitted: FittedPipeline) -> Indices:
+    require_classes(data.response)
+    ranking = calls.rank(screen, calls.scorer(screen, data), data, data.response)
+    usable = calls.top(screen, ranking, ranking.usable_count)[0]
+    size = int(calls.sizes(rule, ranking)[0])
+    fitted.screened, fitted.signature = data.features, data.features[usable[:size]]
+    fitted.scores = np.where(ranking.usable, ranking.scores[0], 0.0)
+    fitted.order = np.concatenate([usable, np.flatnonzero(~ranking.usable)])
+    fitted.notes += [f"{rule.name}: {note}" for note in rule.size_notes(ranking, size)]
+    return usable[:size]
+
+
+def _fit_classifier(classifier: Classifier, data: Data, calls: Calls, fitted: FittedPipeline) -> State:
+    require_classes(data.response)
+    if not data.features.size:
+        fitted.notes.append("No feature is selected, so the model predicts from the class shares alone.")
+        return {"prior": prior_scores(data.response)[0]}
+    state = calls.fit(classifier, data)
+    chosen = calls.chosen(classifier, state)
+    fitted.signature = data.features[data.varying if chosen is None else chosen]
+    if fitted.screened is None and chosen is not None:
+        fitted.screened = data.features
+        fitted.order = np.concatenate([chosen, np.setdiff1d(np.arange(len(data.features)), chosen)])
+    return state

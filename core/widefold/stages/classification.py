@@ -1,0 +1,69 @@
+"""The stage that predicts classes."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+from widefold.arrays import Indices, Matrix, State
+from widefold.data import Data
+from widefold.labels import Labels
+from widefold.stages.method import Method
+
+
+class Classifier(Method):
+    """Gives each sample a score for each class; the highest is the prediction.
+
+    Scores treat the classes as equally likely beforehand, whatever their sizes in training.
+    """
+
+    stage = "classify"
+    responses = ("classes",)
+
+    calibrate: bool = True
+    """Scale the scores into probabilities by how well they predicted held-out samples."""
+
+    @abstractmethod
+    def fit(self, data: Data) -> State: ...
+
+    @abstractmethod
+    def apply(self, state: State, data: Data) -> Matrix:
+        """Samples by classes. Their softmax is the probabilities before calibration."""
+
+    def chosen(self, state: State) -> Indices | None:
+        """The columns that `apply` reads, most important first, if the method selects its own."""
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Training samples, and the samples to predict from them."""
+
+    train: Data
+    held_out: Data
+
+    def columns(self, columns: Indices) -> "Fold":
+        return Fold(self.train.columns(columns), self.held_out.columns(columns))
+
+
+@dataclass(frozen=True, eq=False)
+class Signatures:
+    """Nested sets of features for each vector of a stack of labels."""
+
+    order: Indices
+    """Vectors by features, best first."""
+    sizes: Indices
+    """Vectors by signatures: how many of the first features each takes. Zero means not wanted."""
+
+
+class StackedClassifier(Classifier):
+    """A classifier that shares work between label vectors and between nested signatures.
+
+    Both methods give what `fit` and `apply` would. Other classifiers are looped over.
+    """
+
+    @abstractmethod
+    def score_all_features(self, fold: Fold, labels: Labels) -> Matrix:
+        """Vectors by held-out samples by classes."""
+
+    @abstractmethod
+    def score_signatures(self, fold: Fold, labels: Labels, signatures: Signatures) -> Matrix:
+        """Vectors by signatures by held-out samples by classes."""

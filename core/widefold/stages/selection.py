@@ -1,0 +1,79 @@
+"""The stages that rank features and cut the ranking."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from widefold import _core
+from widefold.arrays import Indices, Mask, Matrix, Vector
+from widefold.data import Data
+from widefold.labels import Labels
+from widefold.stages.method import Method
+
+Scorer: TypeAlias = Callable[[Labels], Matrix]
+"""Gives a row of feature scores for each vector of a stack of labels."""
+
+
+class Screen(Method):
+    """Scores every feature; larger is better. A screen defines `score`, or for speed `prepare`.
+
+    Constant features may get any score, even NaN: the engine ranks them last.
+    """
+
+    stage = "screen"
+    responses = ("classes",)
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        if "name" in vars(cls) and cls.score is Screen.score and cls.prepare is Screen.prepare:
+            raise TypeError(f"{cls.name} must define `score` or `prepare`")
+
+    def score(self, data: Data) -> Vector:
+        """One score for each feature, from `data.x` and `data.y`."""
+        return self.prepare(data.showing())(data.response)[0]
+
+    def prepare(self, data: Data) -> Scorer:
+        """Do the work that needs no labels, once for all the permutations of a training set."""
+        return lambda labels: np.stack([self.score(replace(data, labels=one)) for one in labels])
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """A screen's scores on one training set, for a stack of label vectors."""
+
+    scores: Matrix
+    """Vectors by features."""
+    usable: Mask
+    """The features that vary in this training set. The others' scores mean nothing."""
+    labels: Labels
+    rescore: Scorer
+    """The same screen on other labels."""
+
+    @property
+    def sample_count(self) -> int:
+        return int(self.labels.values.shape[1])
+
+    @property
+    def usable_count(self) -> int:
+        return int(np.count_nonzero(self.usable))
+
+    def top(self, count: int) -> Indices:
+        """For each vector, the best usable features in order. Ties go to the earlier feature."""
+        return _core.top_features(self.scores, self.usable, min(count, self.usable_count))
+
+
+class SizeRule(Method):
+    """Decides how many of a ranking's top features to keep."""
+
+    stage = "size"
+
+    @abstractmethod
+    def sizes(self, ranking: Ranking) -> Indices | int:
+        """A size for each label vector, or one for all. The engine caps it at the usable features."""
+
+    def size_notes(self, ranking: Ranking, size: int) -> list[str]:
+        """Warnings for the user about the final size."""
+        return []

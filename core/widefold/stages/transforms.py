@@ -1,0 +1,109 @@
+"""The stages that turn a matrix into another, without ever seeing the response."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from widefold.arrays import Indices, Mask, Matrix, Names, State, Table, Vector, as_names
+from widefold.data import Data
+from widefold.stages.method import Method
+
+
+class Transform(Method):
+    """Learns from training samples, then maps each sample without regard to the others."""
+
+    reads_batch: ClassVar[bool] = False
+    per_feature: ClassVar[bool] = False
+    """Whether each output feature depends on the input feature of the same name alone."""
+
+    @abstractmethod
+    def fit(self, data: Data) -> State: ...
+
+    @abstractmethod
+    def apply(self, state: State, data: Data) -> Matrix: ...
+
+    def features(self, state: State, features: Names) -> Names:
+        """The names of the columns that `apply` gives."""
+        return features
+
+    def training_rows(self, state: State, data: Data) -> Indices | None:
+        """The training samples that later steps may learn from, if not all of them."""
+        return None
+
+    @property
+    def changes_matrix(self) -> bool:
+        return True
+
+
+class Normalizer(Transform):
+    stage = "normalize"
+    skipped_by_tests: ClassVar[bool] = False
+    """Whether it erases the variances and units that per-feature tests rely on."""
+
+
+class BatchAdjuster(Transform):
+    stage = "batch"
+    reads_batch = True
+    per_feature = True
+
+    unseen: Literal["refuse", "adjust", "leave"] = "refuse"
+    """What to do with a batch that training did not have. "adjust" estimates it from its own
+    samples, which assumes a class mix like training's and makes them depend on each other."""
+    save: bool = False
+    """Write the adjusted matrix to adjusted.tsv.gz."""
+
+
+@dataclass(frozen=True)
+class Projection:
+    scores: Matrix
+    outlier: Mask
+    score_distance: Vector
+    """How far out each sample lies within the components, as a multiple of the cut-off."""
+    orthogonal_distance: Vector
+    """How far each sample lies from the components, as a multiple of the cut-off."""
+
+    def table(self, samples: Names) -> Table:
+        scores = dict(zip(component_names(self.scores.shape[1]), self.scores.T, strict=True))
+        return {"sample": samples, **scores, "outlier": self.outlier}
+
+
+class Decomposition(Transform):
+    stage = "pca"
+
+    components: int = Field(2, ge=1)
+    """How many components to find."""
+    output: Literal["matrix", "scores"] = "matrix"
+    """What later steps receive: the matrix unchanged, or the component scores."""
+    drop_outliers: bool = False
+    """Leave flagged samples out of the training of later steps. They are still scored."""
+
+    @abstractmethod
+    def project(self, state: State, data: Data, trained_on: bool) -> Projection:
+        """`trained_on` says that these are the fitted samples, which lie closer than new ones."""
+
+    def apply(self, state: State, data: Data) -> Matrix:
+        return self.project(state, data, trained_on=False).scores if self.changes_matrix else data.x
+
+    def features(self, state: State, features: Names) -> Names:
+        return component_names(self.components) if self.changes_matrix else features
+
+    def training_rows(self, state: State, data: Data) -> Indices | None:
+        if not self.drop_outliers:
+            return None
+        return np.flatnonzero(~self.project(state, data, trained_on=True).outlier)
+
+    @property
+    def changes_matrix(self) -> bool:
+        return self.output == "scores"
+
+    @property
+    def only_shows(self) -> bool:
+        """Whether nothing later depends on this step, so that the folds can skip it."""
+        return not self.changes_matrix and not self.drop_outliers
+
+
+def component_names(count: int) -> Names:
+    return as_names([f"PC{number}" for number in range(1, count + 1)])

@@ -1,0 +1,84 @@
+"""Looks for what would make any result misleading: copied samples, and batches that track the class."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from widefold.arrays import Indices, Matrix, Names
+from widefold.data import Data, Factor
+from widefold.errors import InputError, listed
+
+SMALL_CLASS = 5
+NOTABLE_ASSOCIATION = 0.3
+# Among fewer features, such as a handful of genotypes, different samples can agree by chance.
+FEWEST_FEATURES_FOR_COPIES = 20
+
+
+def groups_with_copies(x: Matrix, samples: Names, group: Factor | None) -> tuple[Factor | None, list[str]]:
+    """The groups, merged so that identical samples share one, and a note if there are such samples."""
+    codes = group.codes.copy() if group else np.arange(len(x))
+    first_with: dict[int, int] = {}
+    pairs = []
+    for row in range(len(x) if x.shape[1] >= FEWEST_FEATURES_FOR_COPIES else 0):
+        first = first_with.setdefault(zlib.crc32(x[row].data), row)
+        if first != row and np.array_equal(x[first], x[row], equal_nan=True):
+            codes[codes == codes[row]] = codes[first]
+            pairs.append(f"{samples[first]} = {samples[row]}")
+    if not pairs:
+        return group, []
+    names = np.array(group.levels, dtype=object) if group else samples
+    return Factor.of(names[codes]), [f"Some samples are copies, so each set stays in one fold: {listed(pairs)}."]
+
+
+def class_notes(data: Data) -> list[str]:
+    small = [name for name, size in zip(data.classes, np.bincount(data.y), strict=True) if size < SMALL_CLASS]
+    return [f"Fewer than {SMALL_CLASS} samples are in {listed(small)}, so results for them are rough."] if small else []
+
+
+@dataclass(frozen=True)
+class BatchTable:
+    batches: tuple[str, ...]
+    classes: tuple[str, ...]
+    counts: Indices
+
+    @classmethod
+    def of(cls, data: Data) -> Self | None:
+        if data.batch is None or data.labels is None or not data.classes:
+            return None
+        counts = np.zeros((len(data.batch.levels), len(data.classes)), np.int64)
+        np.add.at(counts, (data.batch.codes, data.y), 1)
+        return cls(data.batch.levels, data.classes, counts)
+
+    def association(self) -> float:
+        """Cramér's V with Bergsma's correction for small samples: 0 is none, 1 is complete."""
+        n, (rows, columns) = self.counts.sum(), self.counts.shape
+        expected = np.outer(self.counts.sum(axis=1), self.counts.sum(axis=0)) / n
+        excess = ((self.counts - expected) ** 2 / expected).sum() / n - (rows - 1) * (columns - 1) / (n - 1)
+        room = min(size - 1 - (size - 1) ** 2 / (n - 1) for size in (rows, columns))
+        return float(np.sqrt(max(excess, 0) / room)) if room > 0 else 0.0
+
+    def notes(self) -> list[str]:
+        """Refuses a batch that determines the class, and warns of one that tracks it."""
+        if (np.count_nonzero(self.counts, axis=1) == 1).all():
+            raise InputError(
+                f"batch determines class, so no method can tell the two apart:\n{self}\n"
+                "The study needs at least one batch that holds more than one class."
+            )
+        if (strength := self.association()) < NOTABLE_ASSOCIATION:
+            return []
+        return [
+            f"Batch and class are associated (Cramér's V {strength:.2f}). Compare the score with the batch-only "
+            "baseline, and consider using `keep` to analyse only batches that hold every class."
+        ]
+
+    def summary(self) -> dict[str, Any]:
+        rows = zip(self.batches, self.counts.tolist(), strict=True)
+        table = {batch: dict(zip(self.classes, counts, strict=True)) for batch, counts in rows}
+        return {"table": table, "association": self.association()}
+
+    def __str__(self) -> str:
+        rows = [("batch", *self.classes), *((b, *map(str, c)) for b, c in zip(self.batches, self.counts, strict=True))]
+        width = max(len(cell) for row in rows for cell in row) + 2
+        return "\n".join("".join(cell.rjust(width) for cell in row) for row in rows)

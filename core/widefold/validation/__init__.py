@@ -1,0 +1,1 @@
+"""Nested cross-validation and the permutation test, with equal work done once."""

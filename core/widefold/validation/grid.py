@@ -1,0 +1,80 @@
+"""The candidates: every combination of the steps' options."""
+
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import numpy as np
+
+from widefold.stages.classification import Classifier, StackedClassifier
+from widefold.stages.method import Method
+from widefold.stages.selection import Screen, SizeRule
+from widefold.stages.transforms import BatchAdjuster, Transform
+from widefold.workflow.schema import Workflow
+from widefold.workflow.steps import ANALYSIS_STAGES, Step
+
+Stage = TypeVar("Stage", bound=Method)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """An axis for each transform step, then one each for screen, size and classifier.
+
+    An absent stage has an axis of length one. Candidates are numbered in C order.
+    """
+
+    steps: tuple[Step, ...]
+    transforms: tuple[tuple[Transform, ...], ...]
+    screens: tuple[Screen, ...]
+    rules: tuple[SizeRule, ...]
+    classifiers: tuple[Classifier, ...]
+
+    @classmethod
+    def of(cls, workflow: Workflow) -> Self:
+        steps = tuple(step for step in workflow.steps if step.stage not in ANALYSIS_STAGES)
+        whole_batches = workflow.validation.folds == "batch"
+
+        def options(stage: type[Stage], among: tuple[Step, ...] = steps) -> tuple[Stage, ...]:
+            return tuple(method for step in among for method in step.options if isinstance(method, stage))
+
+        transforms = [options(Transform, (step,)) for step in steps]  # type: ignore[type-abstract]
+        return cls(
+            steps,
+            tuple(tuple(_for_folds(method, whole_batches) for method in axis) for axis in transforms if axis),
+            options(Screen),
+            options(SizeRule),  # type: ignore[type-abstract]
+            options(Classifier),  # type: ignore[type-abstract]
+        )
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(max(len(axis), 1) for axis in (*self.transforms, self.screens, self.rules, self.classifiers))
+
+    @property
+    def size(self) -> int:
+        return int(np.prod(self.shape))
+
+    @property
+    def needs_inner_folds(self) -> bool:
+        return self.size > 1 or any(classifier.calibrate for classifier in self.classifiers)
+
+    @property
+    def stacks(self) -> bool:
+        """Whether a stack of permutations costs far less than fitting each."""
+        screens_stack = all(type(screen).prepare is not Screen.prepare for screen in self.screens)
+        return screens_stack and all(isinstance(method, StackedClassifier) for method in self.classifiers)
+
+    def candidate(self, number: int) -> list[Method]:
+        """One option from each step."""
+        choices = np.unravel_index(number, [len(step.options) for step in self.steps]) if self.steps else ()
+        return [step.options[choice] for step, choice in zip(self.steps, choices, strict=True)]
+
+
+def _for_folds(method: Transform, whole_batches: bool) -> Transform:
+    """In a fold, an unseen batch is the engine's doing, so it cannot be refused.
+
+    A whole batch left out is adjusted from its own samples. A small one that happens to fall
+    outside a training set is too small for that.
+    """
+    if isinstance(method, BatchAdjuster) and method.unseen == "refuse":
+        return method.model_copy(update={"unseen": "adjust" if whole_batches else "leave"})
+    return method

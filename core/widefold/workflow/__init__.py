@@ -1,0 +1,1 @@
+"""What a workflow says, checked before any data is read."""

@@ -1,0 +1,80 @@
+"""The workflow as a typed model."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
+
+from widefold.stages.method import ResponseType
+from widefold.workflow.steps import Step, check_order
+
+MOST_REPEATS = 10_000
+MOST_PERMUTATIONS = 1_000_000
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+
+class DataSection(Section):
+    matrix: Path | None = None
+    samples: Path | None = None
+    response: str | None = None
+    response_type: ResponseType = "classes"
+    one_vs_rest: str | None = None
+    batch: str | None = None
+    group: str | None = None
+    keep: dict[str, Annotated[list[str], BeforeValidator(_as_list)]] = {}
+
+
+class ValidateSection(Section):
+    folds: Annotated[StrictInt, Field(ge=2, le=1_000_000)] | Literal["leave-one-out", "batch"] = 5
+    repeats: StrictInt = Field(5, ge=1, le=MOST_REPEATS)
+    permutations: StrictInt = Field(199, ge=0, le=MOST_PERMUTATIONS)
+
+    @property
+    def distinct_repeats(self) -> int:
+        """Leaving out a sample or a batch gives the same folds every time."""
+        return self.repeats if isinstance(self.folds, int) else 1
+
+
+class Workflow(Section):
+    format: Literal[1] = 1
+    name: str = "workflow"
+    seed: StrictInt = Field(0, ge=0, lt=2**63)
+    data: DataSection = Field(default_factory=DataSection)
+    steps: tuple[Step, ...] = Field(alias="step", min_length=1)
+    validation: ValidateSection = Field(default_factory=ValidateSection, alias="validate")
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        check_order(self.steps)
+        for step in self.steps:
+            self._check_needs(step)
+        if self.validation.folds == "batch" and not self.data.batch:
+            raise ValueError('folds = "batch" needs batch = "COLUMN" under [data].')
+        return self
+
+    def _check_needs(self, step: Step) -> None:
+        for method in step.options:
+            if method.stage == "batch" and not self.data.batch:
+                raise ValueError(f'{method.name} needs batch = "COLUMN" under [data].')
+            if method.responses and not self.data.response:
+                raise ValueError(f'{method.name} needs response = "COLUMN" under [data].')
+            if method.responses and self.data.response_type not in method.responses:
+                raise ValueError(
+                    f'{method.name} cannot use response_type = "{self.data.response_type}"; it takes '
+                    f'"{method.responses[0]}". Choose another method, or correct the type under [data].'
+                )
+
+    def has(self, stage: str) -> bool:
+        return any(step.stage == stage for step in self.steps)
+
+    def resolved(self) -> dict[str, Any]:
+        """The workflow with every default filled in, as JSON values."""
+        sections = self.model_dump(mode="json", by_alias=True, exclude={"steps"}, exclude_none=True)
+        return {**sections, "step": [step.resolved() for step in self.steps]}
