@@ -1,3 +1,4 @@
+from .api import run as run
 from .arrays import Indices as Indices
 from .arrays import Mask as Mask
 from .arrays import Matrix as Matrix
@@ -7,9 +8,10 @@ from .arrays import Table as Table
 from .arrays import Vector as Vector
 from .data import Data as Data
 from .data import Factor as Factor
-from .engine import run as run
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
+from .errors import listed as listed
+from .errors import suggestion as suggestion
 from .hooks import LazyMethod as LazyMethod
 from .hooks import Progress as Progress
 from .hooks import hook as hook

@@ -15,7 +15,7 @@ from widefold.labels import Labels
 from widefold.stages.classification import Classifier
 from widefold.stages.method import Method
 from widefold.stages.selection import Ranking, Scorer, Screen, SizeRule
-from widefold.stages.transforms import Transform
+from widefold.stages.transforms import Decomposition, Projection, Transform
 
 
 class Calls:
@@ -43,6 +43,10 @@ class Calls:
         for name, spent in seconds.items():
             self.seconds[name] += spent
 
+    def check(self, method: Method, data: Data) -> None:
+        with self.into(method):
+            method.check(_shown(method, data) if isinstance(method, Transform) else data)
+
     def fit(self, method: Transform | Classifier, data: Data) -> State:
         require_complete(method, data)
         with self.into(method):
@@ -58,6 +62,12 @@ class Calls:
             x, features = method.apply(state, _shown(method, data)), method.features(state, data.features)
         x = checked(method, x, (len(data.x), len(features)), may_miss=data.has_missing)
         return replace(data, x=x, features=features)
+
+    def project(self, method: Decomposition, state: State, data: Data, trained_on: bool) -> Projection:
+        with self.into(method):
+            projection = method.project(state, data.showing(), trained_on)
+        checked(method, projection.scores, (len(data.x), method.components))
+        return projection
 
     def training_rows(self, method: Transform, state: State, data: Data) -> Indices | None:
         with self.into(method):
@@ -103,8 +113,8 @@ def require_complete(method: Method, data: Data) -> None:
         missing = np.isnan(data.x)
         row, column = np.unravel_index(missing.argmax(), missing.shape)
         raise InputError(
-            f"{method.name} cannot use missing values, and there are {missing.sum():,}, the first at sample "
-            f"{data.samples[row]!r}, feature {data.features[column]!r}. Put a normalize.impute step before it."
+            f"{method.name} cannot use missing values, such as the one at sample {data.samples[row]!r}, "
+            f"feature {data.features[column]!r}. Put a normalize.impute step before it."
         )
 
 

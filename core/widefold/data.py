@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from widefold.arrays import Indices, Mask, Matrix, Names, as_names, frozen
 from widefold.labels import Labels
 
+CELLS_PER_SLAB = 2**16
+
 
 @dataclass(frozen=True, eq=False)
 class Factor:
@@ -79,6 +81,11 @@ class Data:
         varying[undecided] = (self.x[:, undecided] != self.x[0, undecided]).any(axis=0)
         return frozen(varying)
 
+    def slabs(self) -> list[slice]:
+        """The columns in runs small enough that a copy of one stays in the processor's cache."""
+        width = max(CELLS_PER_SLAB // len(self.x), 256)
+        return [slice(start, start + width) for start in range(0, self.x.shape[1], width)]
+
     def rows(self, rows: Indices) -> Self:
         return replace(
             self,
@@ -96,4 +103,9 @@ class Data:
     def showing(self, *, response: bool = False, batch: bool = False) -> Self:
         """The same matrix with only these annotations."""
         labels, batches = self.labels if response else None, self.batch if batch else None
-        return replace(self, labels=labels, batch=batches, group=None, sheet={})
+        shown = replace(self, labels=labels, batch=batches, group=None, sheet={})
+        # What is already known about the matrix holds for the copy.
+        vars(shown).update(
+            {name: vars(self)[name] for name in vars(self).keys() & {"has_missing", "varying"}}
+        )
+        return shown

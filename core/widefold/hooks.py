@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pluggy
@@ -46,6 +47,15 @@ class Hooks:
     @_specification
     def widefold_progress(self, progress: Progress) -> None:
         """A piece of work has finished. Called often, on the main thread: return quickly."""
+
+    @_specification
+    def widefold_track(self, folder: Path) -> str:
+        """Log a finished run's folder and say where, or raise PluginError."""
+        raise NotImplementedError
+
+    @_specification
+    def widefold_run_failed(self, error: BaseException) -> None:
+        """The run has stopped, and will not finish: release whatever was held for it."""
 
     @_specification
     def widefold_run_finished(self, results: "Results") -> None:

@@ -1,11 +1,14 @@
 """The one way that methods compile their inner loops."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+FAST_MATH = {"reassoc", "contract", "nsz"}
 
 
 def kernel(function: Function) -> Function:
@@ -15,5 +18,25 @@ def kernel(function: Function) -> Function:
     by zero gives them as in numpy. numba's cache notices edits only to a kernel's own file, so a
     kernel calls no kernel from another file.
     """
-    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
-    return cast(Function, compile_(function))
+    return cast(
+        Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=FAST_MATH)(function)
+    )
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once."""
+
+    announced = False
+
+    def on_start(self, _: object) -> None:
+        if not self.announced:
+            self.announced = True
+            logging.getLogger("widefold").info(
+                "Compiling the kernels of these methods. Later runs reuse them."
+            )
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompilation())

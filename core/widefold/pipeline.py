@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from widefold.arrays import Indices, Matrix, Names, State, Vector
+from widefold.arrays import Indices, Matrix, Names, State, Table, Vector
 from widefold.calls import Calls
 from widefold.data import Data
 from widefold.errors import InputError, listed
@@ -13,7 +14,7 @@ from widefold.labels import Labels
 from widefold.stages.classification import Classifier
 from widefold.stages.method import Method
 from widefold.stages.selection import Screen, SizeRule
-from widefold.stages.transforms import Transform
+from widefold.stages.transforms import BatchAdjuster, Decomposition, Transform
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class FittedPipeline:
     """All the screened features, best first."""
     signature: Names | None = None
     """The features that the model uses, most important first."""
+    pca: Table | None = None
+    adjusted: Data | None = None
+    """What the batch step gave, if it is to be saved."""
+    described: list[dict[str, Any]] = field(default_factory=list)
+    """Each step's settings, and its facts about the fit."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -41,7 +47,11 @@ def fit_pipeline(methods: Sequence[Method], data: Data, calls: Calls) -> FittedP
         state: State = {}
         if isinstance(method, Transform):
             state = calls.fit(method, data)
+            if isinstance(method, Decomposition):
+                fitted.pca = calls.project(method, state, data, trained_on=True).table(data.samples)
             data, _ = pass_on(method, state, data, calls)
+            if isinstance(method, BatchAdjuster) and method.save:
+                fitted.adjusted = data
         elif isinstance(method, SizeRule):
             screen = methods[position - 1]
             assert isinstance(screen, Screen)
@@ -50,8 +60,11 @@ def fit_pipeline(methods: Sequence[Method], data: Data, calls: Calls) -> FittedP
         elif isinstance(method, Classifier):
             state = _fit_classifier(method, data, calls, fitted)
         fitted.steps.append(FittedStep(method, state))
+        fitted.described.append(method.settings())
         if isinstance(method, Transform | Classifier) and data.features.size:
-            fitted.notes += [f"{method.name}: {note}" for note in method.notes(state)]
+            with calls.into(method):
+                fitted.described[-1]["fit"] = method.describe(state)
+                fitted.notes += [f"{method.name}: {note}" for note in method.notes(state)]
     return fitted
 
 
@@ -63,8 +76,12 @@ def pass_on(method: Transform, state: State, train: Data, calls: Calls) -> tuple
 
 def require_classes(labels: Labels) -> None:
     """Folds hold every class, so only a step that drops training samples can lose one."""
-    if lost := [name for name, kept in zip(labels.classes, labels.one_hot()[0].any(axis=1), strict=True) if not kept]:
-        raise InputError(f"every training sample of {listed(lost)} is flagged as an outlier. Turn off drop_outliers.")
+    if lost := [
+        name for name, kept in zip(labels.classes, labels.one_hot()[0].any(axis=1), strict=True) if not kept
+    ]:
+        raise InputError(
+            f"every training sample of {listed(lost)} is flagged as an outlier. Turn off drop_outliers."
+        )
 
 
 def prior_scores(labels: Labels) -> Matrix:
@@ -89,6 +106,8 @@ def _fit_classifier(classifier: Classifier, data: Data, calls: Calls, fitted: Fi
     if not data.features.size:
         fitted.notes.append("No feature is selected, so the model predicts from the class shares alone.")
         return {"prior": prior_scores(data.response)[0]}
+    if not data.varying.any():
+        raise InputError("every feature is constant, so there is nothing to classify by. Check the matrix.")
     state = calls.fit(classifier, data)
     chosen = calls.chosen(classifier, state)
     fitted.signature = data.features[data.varying if chosen is None else chosen]

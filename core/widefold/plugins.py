@@ -4,6 +4,7 @@ import logging
 import pkgutil
 from collections.abc import Collection, Iterable
 from importlib.metadata import entry_points
+from pathlib import Path
 
 import pluggy
 
@@ -15,7 +16,10 @@ logger = logging.getLogger("widefold")
 
 
 class Plugins:
-    """The plugins under the entry-point group `widefold`, and any objects given besides."""
+    """The plugins under the entry-point group `widefold`, and any objects given besides.
+
+    An entry point names a module, or a class of which each run gets an instance.
+    """
 
     def __init__(self, extra: Iterable[object] = (), without: Collection[str] = ()) -> None:
         self._manager = pluggy.PluginManager("widefold")
@@ -27,7 +31,8 @@ class Plugins:
         for point in entry_points(group="widefold"):
             if point.name not in without:
                 try:
-                    self._add(point.load())
+                    loaded = point.load()
+                    self._add(loaded() if isinstance(loaded, type) else loaded)
                 except Exception as error:
                     self.failures[f"{point.name} ({point.value})"] = f"{type(error).__name__}: {error}"
         for plugin in extra:
@@ -65,6 +70,9 @@ class Plugins:
         choices = f"The {stage} methods are {listed(siblings, 20)}" if siblings else "See `widefold methods`"
         broken = f" These plugins failed to load: {listed(self.failures)}." if self.failures else ""
         return f"there is no method {name!r}.{suggestion(name, self._methods)} {choices}.{broken}"
+
+    def track(self, folder: Path) -> str:
+        return "\n".join(self._manager.hook.widefold_track(folder=folder))
 
     def notify(self, event: str, **arguments: object) -> None:
         """Call each observer of a hook in pluggy's order, so that one's failure spares the others."""

@@ -2,6 +2,9 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from widefold.arrays import Indices, Matrix, State
 from widefold.data import Data
@@ -42,6 +45,27 @@ class Fold:
 
     def columns(self, columns: Indices) -> "Fold":
         return Fold(self.train.columns(columns), self.held_out.columns(columns))
+
+    @cached_property
+    def by_feature(self) -> Matrix:
+        """Features by samples, the training ones first, centred on their mean."""
+        centred = np.concatenate([self.train.x, self.held_out.x])
+        centred -= self.train.x.mean(axis=0)
+        return np.ascontiguousarray(centred.T)
+
+    @cached_property
+    def gram(self) -> Matrix:
+        """The inner products of every sample, the training ones first, with the training samples."""
+        gram = np.zeros((len(self.train.x) + len(self.held_out.x), len(self.train.x)))
+        for columns in self.train.slabs():
+            train = self.train.x[:, columns]
+            gram += _products(train, self.held_out.x[:, columns], train.mean(axis=0))
+        return gram
+
+
+def _products(train: Matrix, held_out: Matrix, centre: Matrix) -> Matrix:
+    centred = train - centre
+    return np.concatenate([centred @ centred.T, (held_out - centre) @ centred.T])
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict
 
 from widefold.arrays import State
+from widefold.data import Data
 
 ResponseType = Literal["classes", "numeric"]
 
@@ -30,6 +31,9 @@ class Method(BaseModel):
     """Whether the matrix may hold NaN."""
     responses: ClassVar[tuple[ResponseType, ...]] = ()
     """The response types that the method can use; empty if it needs no response."""
+
+    def check(self, data: Data) -> None:
+        """Raise InputError if the study as a whole does not suit the method. Called before any fit."""
 
     def complexity(self) -> float:
         """Among settings that tie in tuning and use as many features, the least complex wins."""

@@ -49,6 +49,8 @@ class BatchAdjuster(Transform):
     reads_batch = True
     per_feature = True
 
+    reference: str | None = Field(None, coerce_numbers_to_str=True)
+    """The batch that stays as it is, and that the others are moved to."""
     unseen: Literal["refuse", "adjust", "leave"] = "refuse"
     """What to do with a batch that training did not have. "adjust" estimates it from its own
     samples, which assumes a class mix like training's and makes them depend on each other."""

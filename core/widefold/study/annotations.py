@@ -27,7 +27,9 @@ def analysed_rows(sheet: Sheet, samples: Names, wanted: DataSection) -> tuple[In
             left_out = samples[unlabelled]
             notes.append(f"Left out for having no {wanted.response} ({len(left_out):,}): {listed(left_out)}.")
     if kept.sum() < 3:
-        raise InputError(f"{sheet.source}: only {kept.sum()} samples are left to analyse. Check `keep` and `response`.")
+        raise InputError(
+            f"{sheet.source}: only {kept.sum()} samples are left to analyse. Check `keep` and `response`."
+        )
     return np.flatnonzero(kept), notes
 
 
@@ -63,7 +65,9 @@ def classes(sheet: Sheet, samples: Names, name: str, one_vs_rest: str | None) ->
         rest = REST if one_vs_rest != REST else f"not {REST}"
         response = Factor.of(level if level == one_vs_rest else rest for level in response.names())
     if len(response.levels) < 2:
-        raise InputError(f"{sheet.source}: every sample has {name} = {response.levels[0]!r}. Two classes are needed.")
+        raise InputError(
+            f"{sheet.source}: every sample has {name} = {response.levels[0]!r}. Two classes are needed."
+        )
     if len(response.levels) > len(samples) * 0.6 and len(samples) > 5:
         raise InputError(
             f"{sheet.source}: {name} has {len(response.levels)} classes among {len(samples)} samples. "
@@ -80,7 +84,11 @@ def numbers(sheet: Sheet, samples: Names, name: str) -> Vector:
         except ValueError:
             values[row] = np.nan
         if not np.isfinite(values[row]):
-            raise InputError(f"{sheet.source}: {name} of {samples[row]!r} is {text!r}, not a number. Correct it.")
+            raise InputError(
+                f"{sheet.source}: {name} of {samples[row]!r} is {text!r}, not a number. Correct it."
+            )
     if values.min() == values.max():
-        raise InputError(f"{sheet.source}: {name} is the same for every sample. Choose a response that varies.")
+        raise InputError(
+            f"{sheet.source}: {name} is the same for every sample. Choose a response that varies."
+        )
     return values

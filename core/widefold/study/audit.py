@@ -29,12 +29,18 @@ def groups_with_copies(x: Matrix, samples: Names, group: Factor | None) -> tuple
     if not pairs:
         return group, []
     names = np.array(group.levels, dtype=object) if group else samples
-    return Factor.of(names[codes]), [f"Some samples are copies, so each set stays in one fold: {listed(pairs)}."]
+    return Factor.of(names[codes]), [
+        f"Some samples are copies, so each set stays in one fold: {listed(pairs)}."
+    ]
 
 
 def class_notes(data: Data) -> list[str]:
     small = [name for name, size in zip(data.classes, np.bincount(data.y), strict=True) if size < SMALL_CLASS]
-    return [f"Fewer than {SMALL_CLASS} samples are in {listed(small)}, so results for them are rough."] if small else []
+    return (
+        [f"Fewer than {SMALL_CLASS} samples are in {listed(small)}, so results for them are rough."]
+        if small
+        else []
+    )
 
 
 @dataclass(frozen=True)
@@ -69,8 +75,8 @@ class BatchTable:
         if (strength := self.association()) < NOTABLE_ASSOCIATION:
             return []
         return [
-            f"Batch and class are associated (Cramér's V {strength:.2f}). Compare the score with the batch-only "
-            "baseline, and consider using `keep` to analyse only batches that hold every class."
+            f"Batch and class are associated (Cramér's V {strength:.2f}). Compare the score with the "
+            "batch-only baseline, and consider using `keep` to analyse only batches that hold every class."
         ]
 
     def summary(self) -> dict[str, Any]:
@@ -79,6 +85,9 @@ class BatchTable:
         return {"table": table, "association": self.association()}
 
     def __str__(self) -> str:
-        rows = [("batch", *self.classes), *((b, *map(str, c)) for b, c in zip(self.batches, self.counts, strict=True))]
+        rows = [
+            ("batch", *self.classes),
+            *((b, *map(str, c)) for b, c in zip(self.batches, self.counts, strict=True)),
+        ]
         width = max(len(cell) for row in rows for cell in row) + 2
         return "\n".join("".join(cell.rjust(width) for cell in row) for row in rows)

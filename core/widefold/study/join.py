@@ -24,7 +24,9 @@ def join(matrix: LabelledMatrix, sheet: Sheet) -> tuple[LabelledMatrix, Sheet]:
         )
     uses = Counter(ids)
     if repeated := [name for name in samples if uses[name] > 1]:
-        raise InputError(f"{sheet.source}: the sample id {listed(repeated)} is repeated. Keep one row for each.")
+        raise InputError(
+            f"{sheet.source}: the sample id {listed(repeated)} is repeated. Keep one row for each."
+        )
     return matrix, sheet.rows(np.array([row_of[name] for name in samples]))
 
 
@@ -32,7 +34,9 @@ def _orient(matrix: LabelledMatrix, sheet: Sheet) -> tuple[list[str], LabelledMa
     """The sheet's id column and the matrix's sample axis are the pair that agree best."""
     turns = (matrix.transposed(), matrix)
     axes = [set(turn.row_ids) for turn in turns]
-    shares = np.array([[len(axis.intersection(ids)) / len(axis) for axis in axes] for ids in sheet.columns.values()])
+    shares = np.array(
+        [[len(axis.intersection(ids)) / len(axis) for axis in axes] for ids in sheet.columns.values()]
+    )
     column, turn = np.unravel_index(shares.argmax(), shares.shape)
     ids = list(list(sheet.columns.values())[column])
     if shares[column, turn] == 0:

@@ -27,7 +27,9 @@ def load_study(workflow: Workflow) -> Study:
     wanted = workflow.data
     if wanted.matrix is None or wanted.samples is None:
         absent = "matrix" if wanted.matrix is None else "samples"
-        raise InputError(f'the workflow names no {absent} file. Add {absent} = "FILE" under [data], or pass --{absent}.')
+        raise InputError(
+            f'the workflow names no {absent} file. Add {absent} = "FILE" under [data], or pass --{absent}.'
+        )
     sheet = Sheet.read(wanted.samples)
     return assemble(*join(LabelledMatrix.read(wanted.matrix), sheet), wanted, workflow.seed)
 

@@ -36,7 +36,9 @@ class LabelledMatrix:
     def sample_ids(self) -> Names:
         """The row ids, which must differ."""
         if repeated := _repeated(self.row_ids):
-            raise InputError(f"{self.source}: the sample id {listed(repeated)} is repeated. Give each its own.")
+            raise InputError(
+                f"{self.source}: the sample id {listed(repeated)} is repeated. Give each its own."
+            )
         return as_names(self.row_ids)
 
     def feature_ids(self) -> tuple[Names, list[str]]:
@@ -50,7 +52,7 @@ class LabelledMatrix:
             while uses[name] > 1 and f"{name}#{uses[name]}" in taken:
                 uses[name] += 1
             names.append(f"{name}#{uses[name]}" if uses[name] > 1 else name)
-        note = f"Feature ids are repeated ({listed(repeated)}). All are kept; later ones end in #2, #3 and so on."
+        note = f"Feature ids are repeated ({listed(repeated)}). All are kept; later ones end in #2, #3, ..."
         return as_names(names), [note]
 
 

@@ -1,10 +1,12 @@
 """The candidates: every combination of the steps' options."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
 import numpy as np
 
+from widefold.arrays import Indices
 from widefold.stages.classification import Classifier, StackedClassifier
 from widefold.stages.method import Method
 from widefold.stages.selection import Screen, SizeRule
@@ -47,7 +49,9 @@ class Grid:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(max(len(axis), 1) for axis in (*self.transforms, self.screens, self.rules, self.classifiers))
+        return tuple(
+            max(len(axis), 1) for axis in (*self.transforms, self.screens, self.rules, self.classifiers)
+        )
 
     @property
     def size(self) -> int:
@@ -68,6 +72,20 @@ class Grid:
         choices = np.unravel_index(number, [len(step.options) for step in self.steps]) if self.steps else ()
         return [step.options[choice] for step, choice in zip(self.steps, choices, strict=True)]
 
+    def varied(self, number: int) -> list[str]:
+        """What sets a candidate apart from the others."""
+        methods = zip(self.steps, self.candidate(number), strict=True)
+        return [str(method) for step, method in methods if len(step.options) > 1]
+
+    def alternatives(self) -> Iterator[tuple[str, Indices]]:
+        """Each entry of each `either`, with the candidates that use it."""
+        numbers = np.arange(self.size).reshape([len(step.options) for step in self.steps])
+        for axis, step in enumerate(self.steps):
+            for settings in step.alternatives if len(step.alternatives) > 1 else ():
+                options = [step.options.index(method) for method in settings]
+                name = str(settings[0]) if len(settings) == 1 else f"{settings[0].name} (tuned)"
+                yield name, np.sort(numbers.take(options, axis), axis=None)
+
 
 def _for_folds(method: Transform, whole_batches: bool) -> Transform:
     """In a fold, an unseen batch is the engine's doing, so it cannot be refused.
@@ -75,6 +93,6 @@ def _for_folds(method: Transform, whole_batches: bool) -> Transform:
     A whole batch left out is adjusted from its own samples. A small one that happens to fall
     outside a training set is too small for that.
     """
-    if isinstance(method, BatchAdjuster) and method.unseen == "refuse":
+    if isinstance(method, BatchAdjuster) and method.unseen != "leave":
         return method.model_copy(update={"unseen": "adjust" if whole_batches else "leave"})
     return method

@@ -5,23 +5,24 @@ and steps that read no labels are fitted once for the whole stack.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from widefold.arrays import Indices, Mask, Matrix, Names
-from widefold.calls import Calls, checked, require_complete
+from widefold.calls import Calls
 from widefold.data import Data
 from widefold.labels import Labels
-from widefold.pipeline import pass_on, prior_scores, require_classes
-from widefold.stages.classification import Classifier, Fold, Signatures, StackedClassifier
-from widefold.stages.selection import Ranking, Screen
+from widefold.pipeline import pass_on, require_classes
+from widefold.stages.classification import Fold, Signatures
+from widefold.stages.selection import Screen
 from widefold.stages.transforms import Decomposition, Transform
 from widefold.validation.grid import Grid
+from widefold.validation.scoring import Scored, score_all_features, score_signatures, varying_part
 
-BLOCK = 32
+BLOCK = 64
 """Label vectors go to methods in blocks of at most this many, whatever the number of workers."""
-SCORES_PER_BLOCK = 2**21
+SCORES_PER_BLOCK = 2**22
 
 Place = tuple[int, ...]
 
@@ -52,7 +53,7 @@ def run_task(data: Data, grid: Grid, task: Task) -> Outcome:
     walk = _Walk(grid, task)
     unlabelled = data.showing(batch=True)
     fold = Fold(unlabelled.rows(task.train), unlabelled.rows(task.held_out))
-    walk.prepare((), fold, task.labels.rows(task.train))
+    walk.descend((), fold, task.labels.rows(task.train))
     scores = walk.scores.reshape(grid.size, *walk.scores.shape[-3:])
     return Outcome(scores, walk.widths.reshape(task.wanted.shape), walk.signatures, dict(walk.calls.seconds))
 
@@ -65,19 +66,17 @@ class _Walk:
         self.scores = np.zeros((*self.wanted.shape, len(task.held_out), len(task.labels.classes)))
         self.signatures: dict[int, Names] = {}
 
-    def prepare(self, place: Place, fold: Fold, labels: Labels) -> None:
+    def descend(self, place: Place, fold: Fold, labels: Labels) -> None:
         if len(place) < len(self.grid.transforms):
             for option, method in enumerate(self.grid.transforms[len(place)]):
                 if self.wanted[*place, option].any():
-                    self.prepare((*place, option), *self.transformed(method, fold, labels))
-            return
-        for option, screen in enumerate(self.grid.screens):
-            if self.wanted[*place, option].any():
-                self.screen((*place, option), screen, fold, labels)
-        if not self.grid.screens:
-            for option, classifier in enumerate(self.grid.classifiers):
-                vectors = np.flatnonzero(self.wanted[*place, 0, 0, option])
-                self.classify((*place, 0, 0, option), classifier, fold, labels, vectors)
+                    self.descend((*place, option), *self.transformed(method, fold, labels))
+        elif self.grid.screens:
+            for option, screen in enumerate(self.grid.screens):
+                if self.wanted[*place, option].any():
+                    self.screen((*place, option), screen, fold, labels)
+        else:
+            self.classify_all_features((*place, 0, 0), fold, labels, self.wanted[*place, 0, 0])
 
     def transformed(self, method: Transform, fold: Fold, labels: Labels) -> tuple[Fold, Labels]:
         if isinstance(method, Decomposition) and method.only_shows:
@@ -91,32 +90,45 @@ class _Walk:
 
     def screen(self, place: Place, screen: Screen, fold: Fold, labels: Labels) -> None:
         scorer = self.calls.scorer(screen, fold.train)
+        whole = np.zeros_like(self.wanted[place])
         for vectors in _blocks(self.wanted[place].any(axis=(0, 1)), len(fold.train.features)):
             ranking = self.calls.rank(screen, scorer, fold.train, labels[vectors])
             sizes = np.column_stack([self.calls.sizes(rule, ranking) for rule in self.grid.rules])
             # A signature of all features needs no order, and sorting them all is slow.
-            longest = sizes.max(initial=1, where=sizes < ranking.usable_count)
-            signatures = Signatures(self.calls.top(screen, ranking, longest), sizes)
+            is_whole = (sizes == ranking.usable_count) & bool(self.grid.classifiers)
+            whole[..., vectors] = is_whole.T[:, None]
+            order = self.calls.top(screen, ranking, sizes.max(initial=1, where=~is_whole))
+            if self.records and not self.grid.classifiers:
+                self.signatures[0] = fold.train.features[order[0, : sizes[0, 0]]]
             for option, classifier in enumerate(self.grid.classifiers):
-                self.classify_signatures(place, option, classifier, fold, labels, vectors, signatures, ranking)
-            if not self.grid.classifiers:
-                self.record((*place, 0, 0), fold.train.features[ranking.top(sizes[0, 0])[0]])
+                wanted = self.wanted[place][:, option, vectors].T & ~is_whole
+                signatures = Signatures(order, np.where(wanted, sizes, 0))
+                by_rule = score_signatures(classifier, fold, labels[vectors], signatures, self.calls)
+                for rule, scored in enumerate(by_rule):
+                    self.store((*place, rule, option), vectors, scored)
+        for rule, wanted in enumerate(whole & self.wanted[place]):
+            self.classify_all_features((*place, rule), fold, labels, wanted)
 
-    def classify_signatures(
-        self,
-        place: Place,
-        option: int,
-        classifier: Classifier,
-        fold: Fold,
-        labels: Labels,
-        vectors: Indices,
-        signatures: Signatures,
-        ranking: Ranking,
-    ) -> None:
-        wanted = self.wanted[place][:, option, vectors].T
-        whole = wanted & (signatures.sizes == ranking.usable_count)
-        for rule in np.flatnonzero(whole.any(axis=0)):
-            self.classify((*place, rule, option), classifier, fold, labels, vectors[whole[:, rule]])
-        partial = wanted & ~whole
-        if isinstance(classifier, StackedClassifier) and not self.records_chosen(classifier):
-            pass
+    def classify_all_features(self, place: Place, fold: Fold, labels: Labels, wanted: Mask) -> None:
+        """`wanted` is classifiers by label vectors."""
+        if wanted.any():
+            fold = varying_part(fold)
+        for option, classifier in enumerate(self.grid.classifiers):
+            for vectors in _blocks(wanted[option], feature_count=1):
+                scored = score_all_features(classifier, fold, labels[vectors], self.calls)
+                self.store((*place, option), vectors, scored)
+
+    def store(self, place: Place, vectors: Indices, scored: Scored) -> None:
+        self.scores[place][vectors], self.widths[place][vectors] = scored.scores, scored.widths
+        if self.records:
+            self.signatures[int(np.ravel_multi_index(place, self.grid.shape))] = scored.signature
+
+
+def _blocks(wanted: Mask, feature_count: int) -> Iterator[Indices]:
+    """The wanted vectors, in blocks whose edges do not depend on how a stack was cut into tasks."""
+    length = BLOCK
+    while length > 1 and length * feature_count > SCORES_PER_BLOCK:
+        length //= 2
+    for start in range(0, len(wanted), length):
+        if (vectors := start + np.flatnonzero(wanted[start : start + length])).size:
+            yield vectors

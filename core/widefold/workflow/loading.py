@@ -30,7 +30,9 @@ def read_workflow(path: Path, plugins: Plugins) -> Workflow:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     files = {name: getattr(workflow.data, name) for name in ("matrix", "samples")}
-    return with_files(workflow, **{name: file and path.parent / file.expanduser() for name, file in files.items()})
+    return with_files(
+        workflow, **{name: file and path.parent / file.expanduser() for name, file in files.items()}
+    )
 
 
 def with_files(workflow: Workflow, **files: Path | None) -> Workflow:
@@ -42,7 +44,9 @@ def with_files(workflow: Workflow, **files: Path | None) -> Workflow:
 def parse_workflow(written: Mapping[str, Any], plugins: Plugins) -> Workflow:
     entries = written.get("step")
     if not isinstance(entries, list) or not entries:
-        raise InputError('there are no steps. Start each with the line [[step]], then use = "screen.f" or the like.')
+        raise InputError(
+            'there are no steps. Start each with the line [[step]], then use = "screen.f" or the like.'
+        )
     steps = [_numbered_step(number, entry, plugins) for number, entry in enumerate(entries, start=1)]
     stages = [step.stage for step in steps]
     if "screen" in stages and "size" not in stages:

@@ -23,7 +23,9 @@ def explain(error: ValidationError, model: type[BaseModel], noun: str) -> str:
         return f"{place}the {noun} {path[0]!r} is required."
     # A union fails once for each of its members.
     depth = 2 if place else 1
-    reasons = [f["msg"].removeprefix("Value error, ") for f in faults if f["loc"][:depth] == fault["loc"][:depth]]
+    reasons = [
+        f["msg"].removeprefix("Value error, ") for f in faults if f["loc"][:depth] == fault["loc"][:depth]
+    ]
     allowed = ", or ".join(dict.fromkeys(reason.replace("Input should", "it should") for reason in reasons))
     return f"{place}{path[0]} = {fault['input']!r} is not valid: {allowed.rstrip('.')}."
 

@@ -56,7 +56,9 @@ def parse_step(written: object, plugins: Plugins) -> Step:
     if isinstance(written, Mapping) and "either" in written:
         entries = written["either"]
         if len(written) > 1 or not isinstance(entries, list) or not entries:
-            raise InputError('`either` stands alone, as in either = [{ use = "screen.f" }, { use = "screen.mv" }].')
+            raise InputError(
+                '`either` stands alone, as in either = [{ use = "screen.f" }, { use = "screen.mv" }].'
+            )
     step = Step(alternatives=tuple(_expand(entry, plugins) for entry in entries))
     if len({method.stage for method in step.options}) > 1:
         raise InputError(f"`either` chooses among methods of one stage, not {step}.")
@@ -83,7 +85,9 @@ def _expand(written: object, plugins: Plugins) -> tuple[Method, ...]:
 
 def _check_candidate_count(count: int) -> None:
     if count > MOST_CANDIDATES:
-        raise InputError(f"{count:,} combinations are past the limit of {MOST_CANDIDATES:,}. Tune fewer values.")
+        raise InputError(
+            f"{count:,} combinations are past the limit of {MOST_CANDIDATES:,}. Tune fewer values."
+        )
 
 
 def check_order(steps: Sequence[Step]) -> None:
@@ -101,6 +105,6 @@ def check_order(steps: Sequence[Step]) -> None:
     for step in steps:
         if len(step.options) > 1 and (step.stage in ANALYSIS_STAGES or "classify" not in stages):
             raise InputError(
-                f"{step} has `tune` or `either`, which only a classifier after it can decide. Give one setting."
+                f"{step} has `tune` or `either`, which only a later classifier can decide. Give one setting."
             )
     _check_candidate_count(math.prod(len(step.options) for step in steps))

@@ -1,0 +1,12 @@
+"""Carries registry.toml from the project's root into the wheel, which package data cannot do."""
+
+from pathlib import Path
+
+from setuptools.command.build_py import build_py
+
+
+class BuildWithRegistry(build_py):
+    def run(self) -> None:
+        super().run()
+        if not self.editable_mode:
+            self.copy_file("registry.toml", str(Path(self.build_lib, "widefold_plugins", "registry.toml")))

@@ -1,0 +1,39 @@
+"""Running a workflow from Python."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from widefold.engine import execute
+from widefold.output.folder import new_folder
+from widefold.plugins import Plugins
+from widefold.results import Results
+from widefold.workflow.loading import parse_workflow, read_workflow, with_files
+from widefold.workflow.schema import Workflow
+
+
+def run(
+    workflow: Path | str | Mapping[str, Any] | Workflow,
+    *,
+    matrix: Path | str | None = None,
+    samples: Path | str | None = None,
+    out: Path | str | None = None,
+    save: bool = False,
+    jobs: int | None = None,
+    track: bool = False,
+    plugins: Iterable[object] = (),
+) -> Results:
+    """Run a workflow: a file, or a dictionary of the same shape.
+
+    Results are written to `out`. Without it they stay in memory, unless `save` or `track` asks for a
+    new folder under runs/. `plugins` are objects with hooks, besides the installed ones.
+    """
+    available = Plugins(plugins, without=() if track else ("tracking",))
+    if isinstance(workflow, Mapping):
+        workflow = parse_workflow(workflow, available)
+    elif not isinstance(workflow, Workflow):
+        workflow = read_workflow(Path(workflow), available)
+    files = {"matrix": matrix, "samples": samples}
+    workflow = with_files(workflow, **{role: Path(file) for role, file in files.items() if file})
+    folder = Path(out) if out else new_folder(workflow.name) if save or track else None
+    return execute(workflow, available, folder, jobs)

@@ -1,0 +1,26 @@
+"""The command line. Each command imports what it needs when it runs, so that --help is instant."""
+
+import logging
+import sys
+
+from widefold.cli.commands import app
+from widefold.errors import InputError, PluginError
+
+
+class _ToStderr(logging.Handler):
+    """Looks up stderr for each message, since a progress bar redirects it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)
+
+
+def main() -> None:
+    logger = logging.getLogger("widefold")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_ToStderr())
+    logger.propagate = False
+    try:
+        app(prog_name="widefold")
+    except (InputError, PluginError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,140 @@
+"""A pipeline fitted on all samples, and how it is applied to new ones."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+from widefold.arrays import Indices, Matrix, Names, Table, Vector, as_names
+from widefold.calls import Calls
+from widefold.data import Data, Factor
+from widefold.errors import InputError, listed, suggestion
+from widefold.pipeline import FittedPipeline, FittedStep
+from widefold.scale import Scale
+from widefold.stages.classification import Classifier
+from widefold.stages.selection import SizeRule
+from widefold.stages.transforms import BatchAdjuster, Decomposition, Transform
+from widefold.study import annotations
+from widefold.study.join import join
+from widefold.study.matrix import LabelledMatrix
+from widefold.study.sheet import Sheet
+from widefold.validation.calibration import probabilities
+
+Unseen = Literal["refuse", "adjust", "leave"]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    steps: tuple[FittedStep, ...]
+    features: Names
+    """The ids of the training matrix."""
+    needed: Indices
+    """The features that a prediction depends on."""
+    stand_ins: Vector
+    """A value for each feature, which fills in for those that are not needed."""
+    scale: Scale
+    """Of the needed features in training."""
+    classes: tuple[str, ...]
+    sharpness: float
+    batch_column: str | None
+
+    @classmethod
+    def of(cls, fitted: FittedPipeline, data: Data, sharpness: float, batch_column: str | None) -> Self:
+        transforms = [step.method for step in fitted.steps if isinstance(step.method, Transform)]
+        needed = np.arange(len(data.features))
+        if fitted.signature is not None and all(m.per_feature or not m.changes_matrix for m in transforms):
+            used = set(fitted.signature)
+            needed = np.flatnonzero([feature in used for feature in data.features])
+        return cls(
+            steps=tuple(fitted.steps),
+            features=data.features,
+            needed=needed,
+            stand_ins=np.nan_to_num(np.fmax.reduce(data.x, axis=0)),
+            scale=Scale.of(data.x if len(needed) == len(data.features) else data.x[:, needed]),
+            classes=data.labels.classes if data.labels else (),
+            sharpness=sharpness,
+            batch_column=batch_column if any(method.reads_batch for method in transforms) else None,
+        )
+
+    def predict(
+        self,
+        matrix: Path | str,
+        samples: Path | str | None = None,
+        *,
+        unseen: Unseen | None = None,
+        any_scale: bool = False,
+    ) -> Table:
+        """A row for each new sample: its class and probabilities, or else what the last step gives.
+
+        `samples` is the sheet with their batches. `unseen` overrides the batch step's own setting.
+        """
+        model = self if unseen is None else self._treating_unseen(unseen)
+        sheet = None if samples is None else Sheet.read(Path(samples))
+        return model.apply(model.align(LabelledMatrix.read(Path(matrix)), sheet, any_scale))
+
+    def align(self, matrix: LabelledMatrix, sheet: Sheet | None, any_scale: bool = False) -> Data:
+        """New samples with their features in the order of training."""
+        known = set(self.features)
+        if len(known.intersection(matrix.row_ids)) > len(known.intersection(matrix.column_ids)):
+            matrix = matrix.transposed()
+        column_of = {name: column for column, name in enumerate(matrix.feature_ids()[0])}
+        adjusts = any(isinstance(s.method, BatchAdjuster) and s.method.unseen == "adjust" for s in self.steps)
+        needed = np.arange(len(self.features)) if adjusts else self.needed
+        if absent := [name for name in self.features[needed] if name not in column_of]:
+            raise InputError(
+                f"{matrix.source} lacks {len(absent):,} of the {len(needed):,} features that the model "
+                f"needs: {listed(absent)}.{suggestion(absent[0], column_of.keys() - known)} "
+                "Add them, under the same ids."
+            )
+        x = np.tile(self.stand_ins, (len(matrix.values), 1))
+        x[:, needed] = matrix.values[:, [column_of[name] for name in self.features[needed]]]
+        if not any_scale and (mismatch := self.scale.mismatch(x[:, self.needed])):
+            raise InputError(
+                f"{matrix.source} is on another scale: {mismatch}. Give values as the training matrix had "
+                "them, or pass --any-scale if the difference is real."
+            )
+        return Data(x, matrix.sample_ids(), self.features, batch=self._batches(matrix, sheet))
+
+    def apply(self, data: Data) -> Table:
+        calls = Calls()
+        for step in self.steps:
+            method, state = step.method, step.state
+            if isinstance(method, Classifier):
+                return self._predictions(data, self._scores(method, step, data, calls))
+            if isinstance(method, Decomposition) and step is self.steps[-1]:
+                return calls.project(method, state, data, trained_on=False).table(data.samples)
+            if isinstance(method, Transform) and method.changes_matrix:
+                data = calls.transform(method, state, data)
+            elif isinstance(method, SizeRule):
+                data = data.columns(state["columns"])
+        return {"sample": data.samples, **dict(zip(data.features, data.x.T, strict=True))}
+
+    def _scores(self, classifier: Classifier, step: FittedStep, data: Data, calls: Calls) -> Matrix:
+        if not data.features.size:
+            return np.tile(step.state["prior"], (len(data.x), 1))
+        return self.sharpness * calls.class_scores(classifier, step.state, data, len(self.classes))
+
+    def _predictions(self, data: Data, scores: Matrix) -> Table:
+        chances = zip(self.classes, probabilities(scores, 1.0).T, strict=True)
+        predicted = as_names(self.classes)[scores.argmax(axis=1)]
+        return {"sample": data.samples, "predicted": predicted, **{f"p_{name}": p for name, p in chances}}
+
+    def _batches(self, matrix: LabelledMatrix, sheet: Sheet | None) -> Factor | None:
+        if self.batch_column is None:
+            return None
+        if sheet is None:
+            raise InputError(
+                f"the model adjusts batches, so it needs each sample's {self.batch_column}. "
+                "Give a sample sheet with --samples."
+            )
+        return annotations.factor(join(matrix, sheet)[1], matrix.sample_ids(), self.batch_column)
+
+    def _treating_unseen(self, unseen: Unseen) -> Self:
+        steps = [
+            replace(step, method=step.method.model_copy(update={"unseen": unseen}))
+            if isinstance(step.method, BatchAdjuster)
+            else step
+            for step in self.steps
+        ]
+        return replace(self, steps=tuple(steps))

@@ -1,0 +1,1 @@
+"""Writes results to disk, whole or not at all."""

@@ -1,0 +1,106 @@
+"""Lays out what a run found as its tables and its summary."""
+
+import platform
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from widefold.arrays import Table
+from widefold.pipeline import FittedPipeline
+from widefold.stages.analysis import Analysis, Findings
+from widefold.study.loading import Study, fingerprints
+from widefold.validation.nested import Validation
+from widefold.version import __version__
+from widefold.workflow.schema import Workflow
+
+FORMAT = 1
+
+Found = Sequence[tuple[Analysis, Findings]]
+
+
+def tables(fitted: FittedPipeline, validation: Validation, found: Found) -> dict[str, Table]:
+    named = {
+        "features": _features(fitted, validation),
+        "predictions": validation.predictions,
+        "pca": fitted.pca,
+    }
+    for name, (_, findings) in zip(_table_names(found), found, strict=True):
+        named[name] = findings.table
+    return {name: table for name, table in named.items() if table is not None}
+
+
+def _table_names(found: Found) -> list[str]:
+    """tests, tests-2 and so on, or clusters; "" for a step without a table."""
+    names: list[str] = []
+    for method, findings in found:
+        stem = f"{method.stage}s"
+        earlier = sum(name.startswith(stem) for name in names)
+        names.append("" if findings.table is None else f"{stem}-{earlier + 1}" if earlier else stem)
+    return names
+
+
+def _features(fitted: FittedPipeline, validation: Validation) -> Table | None:
+    if fitted.screened is None or fitted.order is None or fitted.signature is None:
+        return None
+    features, selected = fitted.screened[fitted.order], set(fitted.signature)
+    return {
+        "feature": features,
+        "score": np.full(len(features), np.nan) if fitted.scores is None else fitted.scores[fitted.order],
+        "rank": np.arange(1, len(features) + 1),
+        "selected": np.array([feature in selected for feature in features], bool),
+        "stability": np.array([validation.stability.get(feature, 0.0) for feature in features]),
+    }
+
+
+def summarize(
+    workflow: Workflow,
+    study: Study,
+    fitted: FittedPipeline,
+    validation: Validation,
+    found: Found,
+    notes: list[str],
+) -> dict[str, Any]:
+    notes = [*study.notes, *notes, *fitted.notes]
+    notes += [f"{method.name}: {note}" for method, findings in found for note in findings.notes]
+    return {
+        "format": FORMAT,
+        "name": workflow.name,
+        "data": _data(study),
+        **(validation.summary or {"metrics": {}}),
+        "permutation_p": None,
+        "permutation_scores": [],
+        "signature_size": None if fitted.signature is None else len(fitted.signature),
+        "batch": study.batch_table and study.batch_table.summary(),
+        "analyses": [
+            {"method": method.name, "headline": findings.headline, "table": table or None, **findings.summary}
+            for table, (method, findings) in zip(_table_names(found), found, strict=True)
+        ],
+        "model": fitted.described,
+        "warnings": list(dict.fromkeys(notes)),
+        "workflow": workflow.resolved(),
+        "inputs": fingerprints(workflow.data),
+        "versions": _versions(workflow),
+    }
+
+
+def _data(study: Study) -> dict[str, Any]:
+    data = study.data
+    classes = data.labels.classes if data.labels else ()
+    return {
+        "samples": len(data.samples),
+        "features": len(data.features),
+        "classes": {name: int((data.y == code).sum()) for code, name in enumerate(classes)},
+        "batches": data.batch and len(data.batch.levels),
+        "groups": data.group and len(data.group.levels),
+    }
+
+
+def _versions(workflow: Workflow) -> dict[str, Any]:
+    return {
+        "widefold": __version__,
+        "python": platform.python_version(),
+        **{library: version(library) for library in ("numpy", "scipy", "numba")},
+        "methods": {method.name: method.version for step in workflow.steps for method in step.options},
+    }

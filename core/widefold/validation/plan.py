@@ -1,0 +1,59 @@
+"""The folds of a study, as the Rust core plans them."""
+
+from dataclasses import dataclass
+
+from widefold import _core
+from widefold.data import Data
+from widefold.errors import InputError
+from widefold.labels import Labels
+from widefold.validation.grid import Grid
+
+
+@dataclass(frozen=True)
+class Plan:
+    splits: list[_core.Split]
+    """One for each repeat."""
+    tasks: list[_core.Task]
+    """One for each distinct training set."""
+    folds: list[_core.Fold]
+
+
+def make_plan(data: Data, labels: Labels, folds: int | str, repeats: int, nested: bool) -> Plan:
+    try:
+        splits = [labels.split(folds, repeat) for repeat in range(repeats)]
+    except _core.SplitError as error:
+        raise InputError(_explain(data, folds, *error.args)) from None
+    return Plan(splits, *labels.design(stratifying=True).plan(splits, nested))
+
+
+def plan_notes(plan: Plan, grid: Grid, folds: int | str) -> list[str]:
+    """Refuses tuning that has no inner folds to do it in, and tells of folds that fall short."""
+    notes = []
+    if grid.needs_inner_folds and not all(fold.inner for fold in plan.folds):
+        if grid.size > 1:
+            raise InputError(
+                "a class has too few samples (or groups) to tune inside the folds; it needs at least 3. "
+                "Remove `tune` and `either`, or leave the class out with `keep`."
+            )
+        notes.append(
+            "A class is too small for inner folds, so the validated probabilities are not calibrated."
+        )
+    made = len(plan.folds) // len(plan.splits)
+    if isinstance(folds, int) and made < folds:
+        notes.append(f"There are only {made} samples or groups, so there are {made} folds, not {folds}.")
+    return notes
+
+
+def _explain(data: Data, folds: int | str, kind: str, code: int) -> str:
+    if kind == "group across batches" and data.group:
+        return (
+            f'folds = "batch" would split the group {data.group.levels[code]!r}, which has samples in '
+            "more than one batch. Use a number of folds."
+        )
+    if kind != "rare class" or not data.classes:
+        return "there are too few samples, groups or batches to hold any out. At least two are needed."
+    unit = "batch" if folds == "batch" else "group" if data.group else "sample"
+    return (
+        f"the class {data.classes[code]!r} cannot be in every training set: it needs more than one {unit}. "
+        "Leave it out with `keep`, or merge it with another class."
+    )

@@ -1,0 +1,1 @@
+"""The built-in methods and observers. They use only the names that `widefold` exports."""

@@ -1,0 +1,1 @@
+"""Steps that remove differences between batches, without seeing the response."""

@@ -1,0 +1,37 @@
+import numpy as np
+
+from widefold import Data, Indices, Matrix, State
+from widefold_plugins.batch.per_batch import PerBatchAdjuster, largest
+from widefold_plugins.dwd.pairs import Settings, fit_pairs
+from widefold_plugins.moments import column_means
+
+
+class DwdShift(PerBatchAdjuster):
+    """Slides each batch along the DWD direction until it meets the reference batch.
+
+    It removes less of a real difference than batch.mean when the batches hold different mixes of
+    subtypes, though the gain fades as noise dominates. The reference is the largest batch unless one
+    is named. The saved model holds the reference batch's samples, to adjust new batches against.
+    """
+
+    name = "batch.dwd"
+    citation = "Benito, Parker, Du, Wu, Xiang, Perou and Marron (2004), Bioinformatics 20:105"
+
+    def reference_among(self, batches: dict[str, Indices]) -> str:
+        return super().reference_among(batches) or largest(batches)
+
+    def target(self, data: Data, batches: dict[str, Indices]) -> State:
+        return {"reference": data.x[batches[self.reference_among(batches)]]}
+
+    def estimate(self, target: State, x: Matrix, is_reference: bool) -> State:
+        if is_reference:
+            return {"shift": np.zeros(x.shape[1])}
+        both = np.concatenate([target["reference"], x])
+        both -= column_means(both)
+        side = np.repeat([0, 1], [len(target["reference"]), len(x)])
+        direction = fit_pairs(both @ both.T, side[None], 2, Settings()).coefficients[0, 0] @ both
+        gap = direction @ (column_means(x) - column_means(target["reference"]))
+        return {"shift": direction * gap / (direction @ direction or 1.0)}
+
+    def adjust(self, target: State, parameters: State, x: Matrix) -> Matrix:
+        return x - parameters["shift"]

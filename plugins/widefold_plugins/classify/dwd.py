@@ -1,0 +1,27 @@
+from pydantic import Field
+
+from widefold_plugins.classify.pairwise import PairwiseLinear
+from widefold_plugins.dwd.pairs import Settings
+
+
+class Dwd(PairwiseLinear):
+    """Distance weighted discrimination: a linear rule in which every sample has a say.
+
+    It was made for many more features than samples, where a support vector machine piles its
+    samples up on the margin. It depends on the features' units, so standardize them if those
+    differ. More than two classes are told apart in pairs.
+    """
+
+    name = "classify.dwd"
+    citation = "Marron, Todd and Ahn (2007), Journal of the American Statistical Association 102:1267"
+
+    penalty: float = Field(100, gt=0, le=1e8)
+    """The cost of a misplaced sample, free of the data's scale. Small values give the mean difference."""
+    balanced: bool = True
+    """Weigh the classes equally, whatever their sizes."""
+
+    def solver_settings(self) -> Settings:
+        return Settings(self.penalty, self.balanced, corrected=self.intercept == "corrected")
+
+    def complexity(self) -> float:
+        return self.penalty

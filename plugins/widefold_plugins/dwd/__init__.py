@@ -1,0 +1,1 @@
+"""Distance weighted discrimination, which classifying, batch adjustment and DiProPerm share."""

@@ -1,0 +1,57 @@
+"""Each feature's mean and spread, accurate under a huge offset and exact for a constant."""
+
+import numpy as np
+
+from widefold import Matrix, Vector, kernel
+
+
+@kernel
+def column_means(x: Matrix) -> Vector:
+    first, total = x[0], np.zeros(x.shape[1])
+    for i in range(1, len(x)):
+        row = x[i]
+        for j in range(len(row)):
+            total[j] += _difference(row[j], first[j])
+    return first + total / len(x)
+
+
+@kernel
+def sums_of_squares(x: Matrix, centre: Vector) -> Vector:
+    total = np.zeros(x.shape[1])
+    for i in range(len(x)):
+        row = x[i]
+        for j in range(len(row)):
+            total[j] += (row[j] - centre[j]) ** 2
+    return total
+
+
+@kernel
+def _difference(a: float, b: float) -> float:
+    """Written with a comparison, which keeps the compiler from regrouping the sum around it."""
+    return 0.0 if a == b else a - b
+
+
+@kernel
+def _rescale(x: Matrix, centre: Vector, factor: Vector, out: Matrix) -> None:
+    for i in range(len(x)):
+        row, target = x[i], out[i]
+        for j in range(len(row)):
+            target[j] = (row[j] - centre[j]) * factor[j]
+
+
+def rescaled(x: Matrix, centre: Vector, factor: Vector) -> Matrix:
+    """(x - centre) * factor, in one pass."""
+    out = np.empty(x.shape)
+    _rescale(x, centre, factor, out)
+    return out
+
+
+def reciprocal(values: Vector) -> Vector:
+    """1 / values, and 0 for 0, so that a constant feature stays constant."""
+    return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
+
+
+def unit_columns(x: Matrix) -> Matrix:
+    """Centred columns of length one; a constant column becomes zero."""
+    centre = column_means(x)
+    return rescaled(x, centre, reciprocal(np.sqrt(sums_of_squares(x, centre))))

@@ -1,0 +1,1 @@
+"""Steps that put samples and features on a common scale."""

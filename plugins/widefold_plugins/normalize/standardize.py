@@ -1,0 +1,24 @@
+import numpy as np
+
+from widefold import Data, Matrix, Normalizer, State
+from widefold_plugins.moments import column_means, reciprocal, rescaled, sums_of_squares
+
+
+class Standardize(Normalizer):
+    """Gives each feature mean 0 and standard deviation 1 in the training samples.
+
+    Use it before a classifier when the features' units differ, or when features of small variance
+    should count as much as the rest. A feature that is constant in training becomes 0. Per-feature
+    tests skip this step, since they model each feature's own variance.
+    """
+
+    name = "normalize.standardize"
+    per_feature = True
+    skipped_by_tests = True
+
+    def fit(self, data: Data) -> State:
+        mean = column_means(data.x)
+        return {"mean": mean, "sd": np.sqrt(sums_of_squares(data.x, mean) / len(data.x))}
+
+    def apply(self, state: State, data: Data) -> Matrix:
+        return rescaled(data.x, state["mean"], reciprocal(state["sd"]))

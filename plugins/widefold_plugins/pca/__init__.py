@@ -1,0 +1,1 @@
+"""Principal components, classical and robust, with outlier flags."""

@@ -1,0 +1,1 @@
+"""Scores that rank features by their relation to the response."""

@@ -1,0 +1,1 @@
+"""Rules for how many of the ranked features to keep."""
