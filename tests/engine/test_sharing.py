@@ -1,0 +1,135 @@
+"""Sharing work between folds, candidates and permutations changes no result."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+import widefold
+from support import data_of, shifted, workflow_of, write_study
+from widefold_plugins.classify.dwd import Dwd
+from widefold_plugins.normalize.standardize import Standardize
+from widefold_plugins.screen.f import AnovaF
+from widefold_plugins.screen.mv import MeanVariance
+from widefold_plugins.screen.wls import WeightedLeverage
+
+SIZES = [3, 10, 40, 1000]
+STEPS = (
+    "normalize.standardize",
+    {"either": [{"use": "screen.f"}, {"use": "screen.wls"}]},
+    {"use": "size.top", "tune": {"k": SIZES}},
+    "classify.dwd",
+)
+
+
+def refit(x, y, train, test, screen, size):
+    state = Standardize().fit(data_of(x[train]))
+    z = Standardize().apply(state, data_of(x))
+    z = z[:, np.argsort(-screen.score(data_of(z[train], y[train])), kind="stable")[:size]]
+    return Dwd().apply(Dwd().fit(data_of(z[train], y[train])), data_of(z[test])).argmax(axis=1)
+
+
+def plain_nested_loop(x, y, fold):
+    def inner_score(outer, screen, size):
+        predicted = np.empty_like(y)
+        for inner in set(fold) - {outer}:
+            predicted[fold == inner] = refit(
+                x, y, (fold != outer) & (fold != inner), fold == inner, screen, size
+            )
+        return round(metrics.balanced_accuracy_score(y[fold != outer], predicted[fold != outer]), 10)
+
+    predicted = np.empty_like(y)
+    for outer in set(fold):
+        candidates = product(SIZES, [AnovaF(), WeightedLeverage()])
+        size, screen = max(candidates, key=lambda pair, outer=outer: inner_score(outer, pair[1], pair[0]))
+        predicted[fold == outer] = refit(x, y, fold != outer, fold == outer, screen, size)
+    return predicted
+
+
+@pytest.mark.parametrize("class_count", [2, 3])
+def test_predictions_and_null_scores_equal_a_plain_loop(tmp_path, class_count):
+    x, y = shifted(n=47, shift=0.8, class_count=class_count)
+    results = widefold.run(workflow_of(write_study(tmp_path, x, y=y), *STEPS, permutations=3))
+    table = results.tables["predictions"]
+    assert (table["predicted"].astype(int) == plain_nested_loop(x, y, table["fold"])).all()
+    labels = results.data.response
+    null = [
+        metrics.balanced_accuracy_score(shuffled, plain_nested_loop(x, shuffled, table["fold"]))
+        for shuffled in labels.permuted(3, within=labels.split(5)).values
+    ]
+    assert results.summary["permutation_scores"] == pytest.approx(null)
+
+
+@pytest.mark.parametrize("folds", [5, 2, "leave-one-out", "batch"])
+def test_results_do_not_depend_on_jobs(tmp_path, folds):
+    x, y = shifted(n=24, p=60, shift=1)
+    data = write_study(tmp_path, x, y=y, batch=np.arange(24) // 8)
+    workflow = workflow_of(data, "batch.mean", *STEPS, folds=folds, permutations=70 if folds in (5, 2) else 3)
+    one, many = (widefold.run(workflow, jobs=jobs) for jobs in (1, 23))
+    assert one.summary | {"seconds": 0} == many.summary | {"seconds": 0}
+    for name, table in one.tables.items():
+        assert all((column == many.tables[name][key]).all() for key, column in table.items())
+
+
+def test_methods_that_do_not_stack_give_the_same(tmp_path):
+    class PlainScreen(widefold.Screen):
+        name = "screen.plain"
+
+        def score(self, data):
+            return MeanVariance().score(data)
+
+    class PlainClassifier(widefold.Classifier):
+        name = "classify.plain"
+
+        def fit(self, data):
+            return Dwd().fit(data)
+
+        def apply(self, state, data):
+            assert data.labels is None
+            return Dwd().apply(state, data)
+
+    class Offer:
+        @widefold.hook
+        def widefold_methods(self):
+            return [PlainScreen, PlainClassifier]
+
+    x, y = shifted(shift=0.7)
+    data = write_study(tmp_path, x, y=y)
+    stacked, looped = (
+        widefold.run(
+            workflow_of(data, screen, STEPS[2], classifier, permutations=20), plugins=[Offer()]
+        ).summary
+        for screen, classifier in [("screen.mv", "classify.dwd"), ("screen.plain", "classify.plain")]
+    )
+    assert stacked["permutation_scores"] == looped["permutation_scores"]
+    assert stacked["metrics"]["log_loss"] == pytest.approx(looped["metrics"]["log_loss"], rel=1e-5)
+
+
+@pytest.mark.parametrize("class_count", [2, 3])
+def test_metrics_agree_with_scikit_learn(tmp_path, class_count):
+    x, y = shifted(n=47, shift=1, class_count=class_count)
+    results = widefold.run(workflow_of(write_study(tmp_path, x, y=y), *STEPS))
+    table = results.tables["predictions"]
+    predicted = table["predicted"].astype(int)
+    chances = np.column_stack([table[f"p_{k}"] for k in range(class_count)])
+    assert (chances.argmax(axis=1) == predicted).all()
+    binary_or_all = chances[:, 1] if class_count == 2 else chances
+    expected = {
+        "accuracy": metrics.accuracy_score(y, predicted),
+        "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted),
+        "auc": metrics.roc_auc_score(y, binary_or_all, multi_class="ovr"),
+        "log_loss": metrics.log_loss(y, chances),
+        "brier": metrics.brier_score_loss(y, binary_or_all),
+    }
+    assert {name: results.summary["metrics"][name] for name in expected} == pytest.approx(expected)
+
+
+def test_probabilities_are_calibrated_on_new_samples(tmp_path):
+    x, y = shifted(n=200, shift=0.8)
+    model = widefold.run(workflow_of(write_study(tmp_path, x, y=y), *STEPS)).model
+    new, truth = shifted(n=4000, shift=0.8, seed=1)
+    chance = model.apply(data_of(new))["p_1"]
+    for low, high in [(0, 0.3), (0.3, 0.7), (0.7, 1)]:
+        within = (low <= chance) & (chance < high)
+        assert chance[within].mean() == pytest.approx(truth[within].mean(), abs=0.06)

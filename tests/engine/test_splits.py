@@ -1,0 +1,54 @@
+"""Properties of the Rust core's folds, permutations and plans, on seeded random designs."""
+
+import numpy as np
+import pytest
+
+from widefold import _core
+
+
+def random_design(seed):
+    rng = np.random.default_rng(seed)
+    count = rng.integers(12, 40)
+    groups = np.arange(count).repeat(rng.integers(1, 4, count))
+    classes = rng.permutation(np.arange(count) % 3)[groups] if seed % 2 else rng.integers(0, 2, len(groups))
+    return classes, rng.integers(0, 3, count)[groups], groups
+
+
+@pytest.mark.parametrize("folds", [2, 5, 10, "leave-one-out"])
+def test_folds_keep_groups_whole_and_classes_in_training(folds):
+    for seed in range(50):
+        classes, batches, groups = random_design(seed)
+        design = _core.Design(classes.tolist(), batches.tolist(), groups.tolist())
+        tasks, planned = design.plan([design.split(folds, seed, 0)], nested=True)
+        assert sorted(np.concatenate([fold.outer.samples for fold in planned])) == list(range(len(groups)))
+        for fold in planned:
+            for reading in [fold.outer, *fold.inner]:
+                train = tasks[reading.task].train
+                assert reading.samples.size
+                assert set(classes[train]) == set(classes)
+                assert not set(groups[train]) & {*groups[reading.samples], *groups[fold.outer.samples]}
+
+
+def test_permutations_stay_within_batches_and_respect_groups():
+    for seed in range(1, 60, 2):
+        classes, batches, groups = random_design(seed)
+        sources = _core.Design(classes.tolist(), batches.tolist(), groups.tolist()).permutations(
+            None, seed, 0, 20
+        )
+        assert (batches[sources] == batches).all()
+        assert all(
+            len(set(zip(groups, labels, strict=True))) == groups.max() + 1 for labels in classes[sources]
+        )
+        assert len({tuple(labels) for labels in classes[sources]}) > 1
+
+
+def test_five_nested_folds_need_fifteen_training_sets():
+    design = _core.Design([0, 1] * 25, [0] * 50, list(range(50)))
+    assert len(design.plan([design.split(5, 0, 0)], nested=True)[0]) == 15
+
+
+def test_top_features_is_a_stable_sort():
+    rng = np.random.default_rng(0)
+    scores, usable = rng.normal(size=(5, 1000)).round(1), rng.random(1000) < 0.9
+    expected = np.argsort(np.where(usable, -scores, np.inf), kind="stable")[:, :70]
+    assert (_core.top_features(scores, usable, 70) == expected).all()
