@@ -8,6 +8,7 @@ from widefold.engine import execute
 from widefold.output.folder import new_folder
 from widefold.plugins import Plugins
 from widefold.results import Results
+from widefold.study.loading import Given
 from widefold.workflow.loading import parse_workflow, read_workflow, with_files
 from widefold.workflow.schema import Workflow
 
@@ -15,8 +16,8 @@ from widefold.workflow.schema import Workflow
 def run(
     workflow: Path | str | Mapping[str, Any] | Workflow,
     *,
-    matrix: Path | str | None = None,
-    samples: Path | str | None = None,
+    matrix: object = None,
+    samples: object = None,
     out: Path | str | None = None,
     save: bool = False,
     jobs: int | None = None,
@@ -33,7 +34,9 @@ def run(
         workflow = parse_workflow(workflow, available)
     elif not isinstance(workflow, Workflow):
         workflow = read_workflow(Path(workflow), available)
-    files = {"matrix": matrix, "samples": samples}
-    workflow = with_files(workflow, **{role: Path(file) for role, file in files.items() if file})
+    inputs = {"matrix": matrix, "samples": samples}
+    files = {role: Path(value) for role, value in inputs.items() if isinstance(value, Path | str)}
+    workflow = with_files(workflow, **files)
+    given = Given(**{role: value for role, value in inputs.items() if role not in files})
     folder = Path(out) if out else new_folder(workflow.name) if save or track else None
-    return execute(workflow, available, folder, jobs)
+    return execute(workflow, available, given, folder, jobs)

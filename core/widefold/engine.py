@@ -17,7 +17,7 @@ from widefold.output.folder import claimed, write_results, write_summary
 from widefold.pipeline import fit_pipeline
 from widefold.plugins import Plugins
 from widefold.results import Results
-from widefold.study.loading import Study, load_study
+from widefold.study.loading import Given, Study, load_study
 from widefold.summary import summarize, tables
 from widefold.validation.grid import Grid
 from widefold.validation.nested import Validation, cross_validate
@@ -27,27 +27,31 @@ from widefold.validation.workers import Report, Workers, usable_cores
 from widefold.workflow.schema import Workflow
 
 
-def execute(workflow: Workflow, plugins: Plugins, folder: Path | None, jobs: int | None = None) -> Results:
+def execute(
+    workflow: Workflow, plugins: Plugins, given: Given, folder: Path | None, jobs: int | None = None
+) -> Results:
     with claimed(folder) if folder else nullcontext():
         plugins.notify("widefold_run_started", workflow=workflow)
         try:
             # The engine owns the threads, and one BLAS thread gives the same sums on any machine size.
             with threadpool_limits(1):
-                results = _Run(workflow, plugins, folder, jobs or usable_cores()).results()
+                results = _Run(workflow, plugins, given, folder, jobs or usable_cores()).results()
         except BaseException as error:
             plugins.notify("widefold_run_failed", error=error)
             raise
-    plugins.notify("widefold_run_finished", results=results)
+    plugins.notify("widefold_run_finished", results=results, plugins=plugins)
     return results
 
 
 class _Run:
-    def __init__(self, workflow: Workflow, plugins: Plugins, folder: Path | None, jobs: int) -> None:
+    def __init__(
+        self, workflow: Workflow, plugins: Plugins, given: Given, folder: Path | None, jobs: int
+    ) -> None:
         self.started = time.perf_counter()
         self.workflow, self.plugins, self.folder = workflow, plugins, folder
         self.grid, self.calls = Grid.of(workflow), Calls()
         self.reporter("Reading")(0)
-        self.study: Study = load_study(workflow)
+        self.study: Study = load_study(workflow, plugins, given)
         for step in workflow.steps:
             for method in step.options:
                 self.calls.check(method, self.study.data)
@@ -88,6 +92,7 @@ class _Run:
             summary=summarize(workflow, self.study, fitted, validation, found, notes),
             tables=tables(fitted, validation, found),
             model=Model.of(fitted, data, validation.sharpness, workflow.data.batch) if fitted.steps else None,
+            findings=tuple(found),
             adjusted=fitted.adjusted,
             folder=self.folder,
         )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
+    from widefold.plugins import Plugins
     from widefold.results import Results
     from widefold.stages.method import Method
     from widefold.workflow.schema import Workflow
@@ -30,6 +31,15 @@ class Progress:
     phase: str
     done: float
     """From 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """A plugin's part of the report."""
+
+    title: str
+    html: str
+    """Inserted as it is: escape any text that came from the user's files."""
 
 
 class Hooks:
@@ -58,5 +68,10 @@ class Hooks:
         """The run has stopped, and will not finish: release whatever was held for it."""
 
     @_specification
-    def widefold_run_finished(self, results: "Results") -> None:
+    def widefold_run_finished(self, results: "Results", plugins: "Plugins") -> None:
         """The results are complete, and their folder, if there is one, is written."""
+
+    @_specification
+    def widefold_report_sections(self, results: "Results") -> Iterable[Section]:
+        """Sections to add to the report, after the built-in ones."""
+        raise NotImplementedError

@@ -1,5 +1,6 @@
 """A pipeline fitted on all samples, and how it is applied to new ones."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
@@ -97,18 +98,25 @@ class Model:
         return Data(x, matrix.sample_ids(), self.features, batch=self._batches(matrix, sheet))
 
     def apply(self, data: Data) -> Table:
+        *earlier, last = self.steps
+        for _, passed_on in replace(self, steps=tuple(earlier)).trace(data):
+            data = passed_on
+        if isinstance(last.method, Classifier):
+            return self._predictions(data, self._scores(last.method, last, data, Calls()))
+        if isinstance(last.method, Decomposition):
+            return Calls().project(last.method, last.state, data, trained_on=False).table(data.samples)
+        ((_, data),) = replace(self, steps=(last,)).trace(data)
+        return {"sample": data.samples, **dict(zip(data.features, data.x.T, strict=True))}
+
+    def trace(self, data: Data) -> Iterator[tuple[FittedStep, Data]]:
+        """Each step, with the matrix that it passes on."""
         calls = Calls()
         for step in self.steps:
-            method, state = step.method, step.state
-            if isinstance(method, Classifier):
-                return self._predictions(data, self._scores(method, step, data, calls))
-            if isinstance(method, Decomposition) and step is self.steps[-1]:
-                return calls.project(method, state, data, trained_on=False).table(data.samples)
-            if isinstance(method, Transform) and method.changes_matrix:
-                data = calls.transform(method, state, data)
-            elif isinstance(method, SizeRule):
-                data = data.columns(state["columns"])
-        return {"sample": data.samples, **dict(zip(data.features, data.x.T, strict=True))}
+            if isinstance(step.method, Transform) and step.method.changes_matrix:
+                data = calls.transform(step.method, step.state, data)
+            elif isinstance(step.method, SizeRule):
+                data = data.columns(step.state["columns"])
+            yield step, data
 
     def _scores(self, classifier: Classifier, step: FittedStep, data: Data, calls: Calls) -> Matrix:
         if not data.features.size:

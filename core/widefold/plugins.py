@@ -4,7 +4,7 @@ import logging
 import pkgutil
 from collections.abc import Collection, Iterable
 from importlib.metadata import entry_points
-from pathlib import Path
+from typing import Any
 
 import pluggy
 
@@ -71,8 +71,9 @@ class Plugins:
         broken = f" These plugins failed to load: {listed(self.failures)}." if self.failures else ""
         return f"there is no method {name!r}.{suggestion(name, self._methods)} {choices}.{broken}"
 
-    def track(self, folder: Path) -> str:
-        return "\n".join(self._manager.hook.widefold_track(folder=folder))
+    def collect(self, event: str, **arguments: object) -> list[Any]:
+        """Each plugin's answer to a hook."""
+        return getattr(self._manager.hook, event)(**arguments)
 
     def notify(self, event: str, **arguments: object) -> None:
         """Call each observer of a hook in pluggy's order, so that one's failure spares the others."""

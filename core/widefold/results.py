@@ -7,6 +7,7 @@ from typing import Any
 from widefold.arrays import Table
 from widefold.data import Data
 from widefold.model import Model
+from widefold.stages.analysis import Analysis, Findings
 from widefold.workflow.schema import Workflow
 
 
@@ -20,6 +21,8 @@ class Results:
     tables: dict[str, Table]
     """Each CSV file's columns, under its name without the ending."""
     model: Model | None
+    findings: tuple[tuple[Analysis, Findings], ...]
+    """What each test and cluster step gave."""
     adjusted: Data | None
     """The batch step's output, if it has `save = true`."""
     folder: Path | None

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from widefold.arrays import Table
+from widefold.arrays import Table, as_names
 from widefold.pipeline import FittedPipeline
 from widefold.stages.analysis import Analysis, Findings
-from widefold.study.loading import Study, fingerprints
+from widefold.study.loading import Study
 from widefold.validation.nested import Validation
 from widefold.version import __version__
 from widefold.workflow.schema import Workflow
@@ -44,13 +44,15 @@ def _table_names(found: Found) -> list[str]:
 def _features(fitted: FittedPipeline, validation: Validation) -> Table | None:
     if fitted.screened is None or fitted.order is None or fitted.signature is None:
         return None
-    features, selected = fitted.screened[fitted.order], set(fitted.signature)
+    features = fitted.screened[fitted.order]
+    place = {feature: number for number, feature in enumerate(fitted.signature, start=1)}
     return {
         "feature": features,
         "score": np.full(len(features), np.nan) if fitted.scores is None else fitted.scores[fitted.order],
         "rank": np.arange(1, len(features) + 1),
-        "selected": np.array([feature in selected for feature in features], bool),
+        "selected": np.array([feature in place for feature in features], bool),
         "stability": np.array([validation.stability.get(feature, 0.0) for feature in features]),
+        "order": as_names([place.get(feature, "") for feature in features]),
     }
 
 
@@ -80,7 +82,7 @@ def summarize(
         "model": fitted.described,
         "warnings": list(dict.fromkeys(notes)),
         "workflow": workflow.resolved(),
-        "inputs": fingerprints(workflow.data),
+        "inputs": study.fingerprints,
         "versions": _versions(workflow),
     }
 

@@ -3,7 +3,7 @@
 import logging
 import sys
 
-from widefold.cli.commands import app
+from widefold.cli.app import app
 from widefold.errors import InputError, PluginError
 
 

@@ -69,7 +69,8 @@ class Projection:
 
     def table(self, samples: Names) -> Table:
         scores = dict(zip(component_names(self.scores.shape[1]), self.scores.T, strict=True))
-        return {"sample": samples, **scores, "outlier": self.outlier}
+        distances = {"score_distance": self.score_distance, "orthogonal_distance": self.orthogonal_distance}
+        return {"sample": samples, **scores, **distances, "outlier": self.outlier}
 
 
 class Decomposition(Transform):

@@ -9,6 +9,7 @@ import numpy as np
 from widefold.data import Data
 from widefold.errors import InputError, listed
 from widefold.labels import Labels
+from widefold.plugins import Plugins
 from widefold.study import annotations, audit
 from widefold.study.join import join
 from widefold.study.matrix import LabelledMatrix
@@ -21,9 +22,19 @@ class Study:
     data: Data
     notes: list[str]
     batch_table: audit.BatchTable | None
+    fingerprints: dict[str, dict[str, str]]
+    """Under each input's role, its "path" and "sha256"."""
 
 
-def load_study(workflow: Workflow) -> Study:
+@dataclass(frozen=True)
+class Given:
+    """Inputs that are in memory, and take the place of the workflow's files."""
+
+    matrix: object = None
+    samples: object = None
+
+
+def load_study(workflow: Workflow, plugins: Plugins, given: Given) -> Study:
     wanted = workflow.data
     if wanted.matrix is None or wanted.samples is None:
         absent = "matrix" if wanted.matrix is None else "samples"
@@ -52,7 +63,7 @@ def assemble(matrix: LabelledMatrix, sheet: Sheet, wanted: DataSection, seed: in
         data = replace(data, labels=_response(data, sheet, wanted.response, wanted))
         notes += audit.class_notes(data) if data.classes else []
     table = audit.BatchTable.of(data)
-    return Study(data, notes + (table.notes() if table else []), table)
+    return Study(data, notes + (table.notes() if table else []), table, fingerprints(wanted))
 
 
 def _response(data: Data, sheet: Sheet, name: str, wanted: DataSection) -> Labels:

@@ -26,6 +26,14 @@ def make_plan(data: Data, labels: Labels, folds: int | str, repeats: int, nested
     return Plan(splits, *labels.design(stratifying=True).plan(splits, nested))
 
 
+def planned_fits(plan: Plan, grid: Grid, permutations: int) -> int:
+    """How many times a candidate is fitted: on every training set, then on one repeat's for each permutation."""
+    first = [fold for fold in plan.folds if fold.repeat == 0]
+    inner = {reading.task for fold in first for reading in fold.inner} if grid.size > 1 else set()
+    each_permutation = len(inner) * grid.size + len(first) if grid.classifiers else 0
+    return len(plan.tasks) * grid.size + permutations * each_permutation
+
+
 def plan_notes(plan: Plan, grid: Grid, folds: int | str) -> list[str]:
     """Refuses tuning that has no inner folds to do it in, and tells of folds that fall short."""
     notes = []
