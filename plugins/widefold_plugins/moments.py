@@ -26,6 +26,24 @@ def sums_of_squares(x: Matrix, centre: Vector) -> Vector:
 
 
 @kernel
+def observed_moments(x: Matrix) -> tuple[Vector, Vector, Vector]:
+    """The count, mean and variance (divisor: the count) of the values that are not missing."""
+    count, mean, squares = np.zeros(x.shape[1]), np.zeros(x.shape[1]), np.zeros(x.shape[1])
+    for i in range(len(x)):
+        row = x[i]
+        for j in range(len(row)):
+            missing = np.isnan(row[j])
+            count[j] += 0.0 if missing else 1.0
+            deviation = 0.0 if missing else row[j] - mean[j]
+            step = deviation / max(count[j], 1.0)
+            mean[j] += step
+            squares[j] += deviation * (deviation - step)
+    for j in range(len(squares)):
+        squares[j] /= max(count[j], 1.0)
+    return count, mean, squares
+
+
+@kernel
 def _difference(a: float, b: float) -> float:
     """Written with a comparison, which keeps the compiler from regrouping the sum around it."""
     return 0.0 if a == b else a - b

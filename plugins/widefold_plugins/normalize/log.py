@@ -2,6 +2,7 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, InputError, Matrix, Normalizer, State
+from widefold_plugins.normalize.cells import first_cell
 
 
 class Log(Normalizer):
@@ -28,10 +29,9 @@ class Log(Normalizer):
     def apply(self, state: State, data: Data) -> Matrix:
         x = data.x if self.floor is None else np.maximum(data.x, self.floor)
         if (invalid := x < 0 if self.offset else x <= 0).any():
-            row, column = np.unravel_index(invalid.argmax(), x.shape)
             raise InputError(
-                f"sample {data.samples[row]!r}, feature {data.features[column]!r} is {x[row, column]:g}, "
-                "which has no logarithm. Remove this step if the values are logs already, or set floor = 1."
+                f"{first_cell(data, invalid)}, which has no logarithm. "
+                "Remove this step if the values are logs already, or set floor = 1."
             )
         logs = x + self.offset
         np.log(logs, out=logs)
