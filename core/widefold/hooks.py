@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from widefold.plugins import Plugins
     from widefold.results import Results
     from widefold.stages.method import Method
+    from widefold.study.matrix import LabelledMatrix
+    from widefold.study.sheet import Sheet
     from widefold.workflow.schema import Workflow
 
 hook = pluggy.HookimplMarker("widefold")
@@ -49,6 +51,17 @@ class Hooks:
     def widefold_methods(self) -> "Iterable[type[Method] | LazyMethod]":
         """The methods that this plugin offers. Called once, before a workflow is read."""
         raise NotImplementedError
+
+    @_specification(firstresult=True)
+    def widefold_read_matrix(self, path: Path) -> "LabelledMatrix | None":
+        """The matrix in a file or folder, or None if it is not in this plugin's format.
+
+        Raise InputError for a faulty file. What no plugin reads is read as delimited text.
+        """
+
+    @_specification(firstresult=True)
+    def widefold_read_sheet(self, path: Path) -> "Sheet | None":
+        """The sample sheet in a file, on the same terms as `widefold_read_matrix`."""
 
     @_specification
     def widefold_run_started(self, workflow: "Workflow") -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
@@ -12,13 +11,15 @@ from widefold.calls import Calls
 from widefold.data import Data, Factor
 from widefold.errors import InputError, listed, suggestion
 from widefold.pipeline import FittedPipeline, FittedStep
+from widefold.plugins import Plugins
 from widefold.scale import Scale
 from widefold.stages.classification import Classifier
 from widefold.stages.selection import SizeRule
 from widefold.stages.transforms import BatchAdjuster, Decomposition, Transform
 from widefold.study import annotations
+from widefold.study.inputs import read_matrix, read_sheet
 from widefold.study.join import join
-from widefold.study.matrix import LabelledMatrix
+from widefold.study.matrix import LabelledMatrix, Positions
 from widefold.study.sheet import Sheet
 from widefold.validation.calibration import probabilities
 
@@ -60,25 +61,29 @@ class Model:
 
     def predict(
         self,
-        matrix: Path | str,
-        samples: Path | str | None = None,
+        matrix: object,
+        samples: object = None,
         *,
         unseen: Unseen | None = None,
         any_scale: bool = False,
+        plugins: Plugins | None = None,
     ) -> Table:
         """A row for each new sample: its class and probabilities, or else what the last step gives.
 
-        `samples` is the sheet with their batches. `unseen` overrides the batch step's own setting.
+        `matrix` and `samples`, the sheet with their batches, are files or objects, as in `widefold.run`.
+        `unseen` overrides the batch step's own setting.
         """
         model = self if unseen is None else self._treating_unseen(unseen)
-        sheet = None if samples is None else Sheet.read(Path(samples))
-        return model.apply(model.align(LabelledMatrix.read(Path(matrix)), sheet, any_scale))
+        plugins = plugins or Plugins()
+        sheet = None if samples is None else read_sheet(samples, plugins)
+        return model.apply(model.align(read_matrix(matrix, plugins), sheet, any_scale))
 
     def align(self, matrix: LabelledMatrix, sheet: Sheet | None, any_scale: bool = False) -> Data:
         """New samples with their features in the order of training."""
         known = set(self.features)
-        if len(known.intersection(matrix.row_ids)) > len(known.intersection(matrix.column_ids)):
-            matrix = matrix.transposed()
+        matrix = self._oriented(matrix)
+        if sheet or matrix.sheet:
+            matrix, sheet = join(matrix, sheet)
         column_of = {name: column for column, name in enumerate(matrix.feature_ids()[0])}
         adjusts = any(isinstance(s.method, BatchAdjuster) and s.method.unseen == "adjust" for s in self.steps)
         needed = np.arange(len(self.features)) if adjusts else self.needed
@@ -96,6 +101,21 @@ class Model:
                 "them, or pass --any-scale if the difference is real."
             )
         return Data(x, matrix.sample_ids(), self.features, batch=self._batches(matrix, sheet))
+
+    def _oriented(self, matrix: LabelledMatrix) -> LabelledMatrix:
+        """With samples in rows. Features that have no ids are taken to be in the order of training."""
+        known = set(self.features)
+        in_rows, in_columns = (len(known.intersection(ids)) for ids in (matrix.row_ids, matrix.column_ids))
+        if not matrix.oriented and in_rows > in_columns:
+            matrix = matrix.transposed()
+        if isinstance(matrix.column_ids, Positions):
+            if len(matrix.column_ids) != len(self.features):
+                raise InputError(
+                    f"{matrix.source} has {len(matrix.column_ids):,} features without ids, but the model was "
+                    f"trained on {len(self.features):,}. Give them all, in that order, with samples in rows."
+                )
+            matrix = replace(matrix, column_ids=self.features.tolist())
+        return replace(matrix, oriented=True)
 
     def apply(self, data: Data) -> Table:
         *earlier, last = self.steps
@@ -136,7 +156,7 @@ class Model:
                 f"the model adjusts batches, so it needs each sample's {self.batch_column}. "
                 "Give a sample sheet with --samples."
             )
-        return annotations.factor(join(matrix, sheet)[1], matrix.sample_ids(), self.batch_column)
+        return annotations.factor(sheet, matrix.sample_ids(), self.batch_column)
 
     def _treating_unseen(self, unseen: Unseen) -> Self:
         steps = [

@@ -75,6 +75,10 @@ class Plugins:
         """Each plugin's answer to a hook."""
         return getattr(self._manager.hook, event)(**arguments)
 
+    def first(self, event: str, **arguments: object) -> Any:
+        """The answer to a hook that stops at the first plugin to give one, or None."""
+        return getattr(self._manager.hook, event)(**arguments)
+
     def notify(self, event: str, **arguments: object) -> None:
         """Call each observer of a hook in pluggy's order, so that one's failure spares the others."""
         for observer in reversed(getattr(self._manager.hook, event).get_hookimpls()):

@@ -1,8 +1,6 @@
-"""Assembles a study from the files that a workflow names."""
+"""Assembles a study from the files that a workflow names, or from objects in memory."""
 
-import hashlib
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +9,7 @@ from widefold.errors import InputError, listed
 from widefold.labels import Labels
 from widefold.plugins import Plugins
 from widefold.study import annotations, audit
+from widefold.study.inputs import fingerprint, read_matrix, read_sheet
 from widefold.study.join import join
 from widefold.study.matrix import LabelledMatrix
 from widefold.study.sheet import Sheet
@@ -36,23 +35,33 @@ class Given:
 
 def load_study(workflow: Workflow, plugins: Plugins, given: Given) -> Study:
     wanted = workflow.data
-    if wanted.matrix is None or wanted.samples is None:
-        absent = "matrix" if wanted.matrix is None else "samples"
+    matrix_source = wanted.matrix if given.matrix is None else given.matrix
+    sheet_source = wanted.samples if given.samples is None else given.samples
+    if matrix_source is None:
+        raise InputError('the workflow names no matrix. Add matrix = "FILE" under [data], or pass --matrix.')
+    sheet = None if sheet_source is None else read_sheet(sheet_source, plugins)
+    matrix = read_matrix(matrix_source, plugins)
+    if sheet is None and matrix.sheet is None and wanted.columns:
         raise InputError(
-            f'the workflow names no {absent} file. Add {absent} = "FILE" under [data], or pass --{absent}.'
+            f"the workflow uses the column {wanted.columns[0]!r}, but names no sample sheet. "
+            'Add samples = "FILE" under [data], or pass --samples.'
         )
-    sheet = Sheet.read(wanted.samples)
-    return assemble(*join(LabelledMatrix.read(wanted.matrix), sheet), wanted, workflow.seed)
+    fingerprints = {"matrix": fingerprint(matrix_source, matrix)}
+    if sheet:
+        fingerprints["samples"] = fingerprint(sheet_source, sheet)
+    data, notes = _assemble(*join(matrix, sheet), wanted, workflow.seed)
+    table = audit.BatchTable.of(data)
+    return Study(data, notes + (table.notes() if table else []), table, fingerprints)
 
 
-def assemble(matrix: LabelledMatrix, sheet: Sheet, wanted: DataSection, seed: int) -> Study:
+def _assemble(matrix: LabelledMatrix, sheet: Sheet, wanted: DataSection, seed: int) -> tuple[Data, list[str]]:
     """`matrix` has samples in rows, and `sheet` has their rows in the same order."""
     features, notes = matrix.feature_ids()
+    notes += matrix.notes
     if matrix.text_columns:
         notes.append(f"Columns of text in the matrix were passed over: {listed(matrix.text_columns)}.")
     rows, left_out = annotations.analysed_rows(sheet, matrix.sample_ids(), wanted)
-    samples, sheet = matrix.sample_ids()[rows], sheet.rows(rows)
-    x = np.ascontiguousarray(matrix.values if len(rows) == len(matrix.values) else matrix.values[rows])
+    x, samples, sheet = matrix.rows(rows), matrix.sample_ids()[rows], sheet.rows(rows)
     declared_group = annotations.factor(sheet, samples, wanted.group) if wanted.group else None
     group, copies = audit.groups_with_copies(x, samples, declared_group)
     batch = annotations.factor(sheet, samples, wanted.batch) if wanted.batch else None
@@ -62,8 +71,7 @@ def assemble(matrix: LabelledMatrix, sheet: Sheet, wanted: DataSection, seed: in
     if wanted.response:
         data = replace(data, labels=_response(data, sheet, wanted.response, wanted))
         notes += audit.class_notes(data) if data.classes else []
-    table = audit.BatchTable.of(data)
-    return Study(data, notes + (table.notes() if table else []), table, fingerprints(wanted))
+    return data, notes
 
 
 def _response(data: Data, sheet: Sheet, name: str, wanted: DataSection) -> Labels:
@@ -73,14 +81,3 @@ def _response(data: Data, sheet: Sheet, name: str, wanted: DataSection) -> Label
         return Labels(annotations.numbers(sheet, data.samples, name)[None], (), batches, groups, data.seed)
     response = annotations.classes(sheet, data.samples, name, wanted.one_vs_rest)
     return Labels(response.codes[None], response.levels, batches, groups, data.seed)
-
-
-def fingerprints(wanted: DataSection) -> dict[str, dict[str, str]]:
-    """Each input file's path and SHA-256."""
-    files = {"matrix": wanted.matrix, "samples": wanted.samples}
-    return {role: {"path": str(path), "sha256": _digest(path)} for role, path in files.items() if path}
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

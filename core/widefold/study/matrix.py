@@ -1,13 +1,25 @@
-"""A matrix as a file holds it, before anyone knows which way its samples run."""
+"""A matrix as its source holds it, before anyone knows which way its samples run."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from widefold import _core
-from widefold.arrays import Matrix, Names, as_names
+from widefold.arrays import Indices, Matrix, Names, as_names
 from widefold.errors import InputError, listed
+from widefold.study.sheet import Sheet
+
+CELLS_PER_TILE = 2**15
+
+
+class Positions(list[str]):
+    """The ids of an axis that has none: 0, 1, 2, ..."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(map(str, range(count)))
 
 
 @dataclass(frozen=True)
@@ -15,10 +27,17 @@ class LabelledMatrix:
     source: str
     """What messages call it."""
     values: Matrix
+    """NaN is a missing value."""
     row_ids: list[str]
     column_ids: list[str]
     text_columns: tuple[str, ...] = ()
-    """The columns that were passed over because they hold no numbers."""
+    """The columns that were passed over because they hold no measurements."""
+    oriented: bool = False
+    """Whether the samples are known to be the rows. If not, the sample ids decide."""
+    sheet: Sheet | None = None
+    """The annotations that came with an oriented matrix, row for row."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about the reading."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -26,12 +45,35 @@ class LabelledMatrix:
             values, row_ids, column_ids, text_columns = _core.read_matrix(path)
         except _core.ReadError as error:
             raise InputError(f"{path}: {error}") from None
-        if not values.size:
-            raise InputError(f"{path}: no column holds numbers. Is this the matrix, or the sample sheet?")
         return cls(str(path), values, row_ids, column_ids, tuple(text_columns))
+
+    def checked(self) -> Self:
+        """Refuses a matrix that is empty or holds infinity."""
+        if not self.values.size:
+            raise InputError(f"{self.source}: holds no numbers. Is this the matrix, or the sample sheet?")
+        extremes = [extreme.reduce(self.values, axis=None) for extreme in (np.fmin, np.fmax)]
+        if np.isinf(extremes).any():
+            row, column = np.argwhere(np.isinf(self.values))[0]
+            raise InputError(
+                f"{self.source}: the value in row {self.row_ids[row]!r}, column {self.column_ids[column]!r} "
+                "is infinite. Correct it, or mark it as missing."
+            )
+        return self
 
     def transposed(self) -> Self:
         return replace(self, values=self.values.T, row_ids=self.column_ids, column_ids=self.row_ids)
+
+    def rows(self, rows: Indices) -> Matrix:
+        """The values of these rows, which are in ascending order, laid out row after row."""
+        wanted = slice(None) if len(rows) == len(self.values) else rows
+        if self.values.flags.c_contiguous:
+            return self.values[wanted]
+        # Turning a tile at a time keeps both sides in the processor's cache.
+        x = np.empty((len(rows), self.values.shape[1]))
+        width = max(CELLS_PER_TILE // len(self.values), 64)
+        for start in range(0, x.shape[1], width):
+            x[:, start : start + width] = self.values[wanted, start : start + width]
+        return x
 
     def sample_ids(self) -> Names:
         """The row ids, which must differ."""

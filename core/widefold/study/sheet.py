@@ -1,15 +1,20 @@
 """The sample sheet: columns of text, found by name in any letter case."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+
+import numpy as np
 
 from widefold import _core
 from widefold.arrays import Indices, Names, as_names
 from widefold.errors import InputError, listed, suggestion
 
 MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan"})
+INDEX = "(index)"
+"""The column that holds a data frame's unnamed index."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +29,22 @@ class Sheet:
             header, rows = _core.read_table(path)
         except _core.ReadError as error:
             raise InputError(f"{path}: {error}") from None
-        if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
-            raise InputError(f"{path}: more than one column is called {listed(repeated)}. Rename one.")
-        return cls(str(path), {name: as_names([row[at] for row in rows]) for at, name in enumerate(header)})
+        return cls.of(str(path), ((name, [row[at] for row in rows]) for at, name in enumerate(header)))
+
+    @classmethod
+    def of(cls, source: str, columns: Iterable[tuple[Any, Iterable[Any]]]) -> Self:
+        """From each column's name and values, of any type. None and NaN are missing values."""
+        named = [(as_text(name), as_names([as_text(value) for value in values])) for name, values in columns]
+        uses = Counter(name for name, _ in named)
+        if repeated := [name for name, count in uses.items() if name and count > 1]:
+            raise InputError(f"{source}: more than one column is called {listed(repeated)}. Rename one.")
+        if len(lengths := {len(values) for _, values in named}) != 1:
+            raise InputError(f"{source}: it needs columns of one length, but has lengths {sorted(lengths)}.")
+        return cls(source, {name or f"(column {at})": values for at, (name, values) in enumerate(named, 1)})
+
+    @property
+    def length(self) -> int:
+        return len(next(iter(self.columns.values())))
 
     def column(self, name: str) -> Names:
         """A column's values, with "" for the missing ones."""
@@ -41,3 +59,12 @@ class Sheet:
 
     def rows(self, rows: Indices) -> "Sheet":
         return Sheet(self.source, {name: values[rows] for name, values in self.columns.items()})
+
+
+def as_text(value: Any) -> str:
+    """A cell as it would be typed: 2.0 is "2", and a missing value is ""."""
+    if isinstance(value, str):
+        return str(value).strip()
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else str(value).removesuffix(".0")
+    return "" if value is None else str(value)

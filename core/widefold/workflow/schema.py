@@ -30,6 +30,11 @@ class DataSection(Section):
     group: str | None = None
     keep: dict[str, Annotated[list[str], BeforeValidator(_as_list)]] = {}
 
+    @property
+    def columns(self) -> list[str]:
+        """The columns of the sample sheet that are named here."""
+        return [name for name in (self.response, self.batch, self.group, *self.keep) if name]
+
 
 class ValidateSection(Section):
     folds: Annotated[StrictInt, Field(ge=2, le=1_000_000)] | Literal["leave-one-out", "batch"] = 5
