@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from harness import correlated, process, write_study
-from widefold.validation.workers import usable_cores
+from widefold.validation.threads import usable_cores
 
 SIZES = [10, 20, 50, 100, 200]
 PERMUTATIONS, TIMED_PERMUTATIONS = 999, 3

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from widefold.engine import execute
-from widefold.output.folder import new_folder
+from widefold.engine import Options, execute
+from widefold.output.folder import new_folder, unfinished_folder
 from widefold.plugins import Plugins
 from widefold.results import Results
 from widefold.study.loading import Given
@@ -21,13 +21,19 @@ def run(
     out: Path | str | None = None,
     save: bool = False,
     jobs: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = False,
     track: bool = False,
+    experiment: str | None = None,
+    run_name: str | None = None,
     plugins: Iterable[object] = (),
 ) -> Results:
     """Run a workflow: a file, or a dictionary of the same shape.
 
     Results are written to `out`. Without it they stay in memory, unless `save` or `track` asks for a
-    new folder under runs/. `plugins` are objects with hooks, besides the installed ones.
+    new folder under runs/. `matrix` and `samples` replace the workflow's files, with other files or
+    with data in memory. The other options are those of `widefold run`.
+    `plugins` are objects with hooks, besides the installed ones.
     """
     available = Plugins(plugins, without=() if track else ("tracking",))
     if isinstance(workflow, Mapping):
@@ -38,5 +44,7 @@ def run(
     files = {role: Path(value) for role, value in inputs.items() if isinstance(value, Path | str)}
     workflow = with_files(workflow, **files)
     given = Given(**{role: value for role, value in inputs.items() if role not in files})
-    folder = Path(out) if out else new_folder(workflow.name) if save or track else None
-    return execute(workflow, available, given, folder, jobs)
+    folder = Path(out) if out else None
+    if folder is None and (resume or save or track):
+        folder = unfinished_folder(workflow.name) if resume else new_folder(workflow.name)
+    return execute(workflow, available, given, Options(folder, resume, jobs, scheduler, experiment, run_name))

@@ -3,8 +3,9 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from dataclasses import replace
+from threading import Event
 
 import numpy as np
 
@@ -21,12 +22,15 @@ from widefold.stages.transforms import Decomposition, Projection, Transform
 class Calls:
     """One thread's calls, and the seconds that each method took in them."""
 
-    def __init__(self) -> None:
+    def __init__(self, cancelled: Event | None = None) -> None:
+        self._cancelled = cancelled
         self.seconds: dict[str, float] = defaultdict(float)
 
     @contextmanager
     def into(self, method: Method) -> Iterator[None]:
         """Blames on the method whatever goes wrong inside."""
+        if self._cancelled and self._cancelled.is_set():
+            raise CancelledError
         started = time.perf_counter()
         try:
             yield
@@ -61,7 +65,7 @@ class Calls:
         with self.into(method):
             x, features = method.apply(state, _shown(method, data)), method.features(state, data.features)
         x = checked(method, x, (len(data.x), len(features)), may_miss=data.has_missing)
-        return replace(data, x=x, features=features)
+        return data.with_matrix(x, features)
 
     def project(self, method: Decomposition, state: State, data: Data, trained_on: bool) -> Projection:
         with self.into(method):
@@ -127,6 +131,9 @@ def _shaped(method: Method, output: Matrix, shape: tuple[int, ...]) -> Matrix:
 def checked(method: Method, output: Matrix, shape: tuple[int, ...], may_miss: bool = False) -> Matrix:
     """The output, if it has this shape and is finite; NaN passes only where it was in the input."""
     output = _shaped(method, output, shape)
+    # A finite sum of squares settles it in one pass, without a mask the size of the matrix.
+    if np.isfinite(np.vdot(output, output)):
+        return output
     if np.isinf(output).any() if may_miss else not np.isfinite(output).all():
         raise PluginError(f"{method.name} returned NaN or infinity.")
     return output

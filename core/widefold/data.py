@@ -70,7 +70,7 @@ class Data:
 
     @cached_property
     def has_missing(self) -> bool:
-        return bool(np.isnan(self.x).any())
+        return bool(np.isnan(self.x.min(initial=0)))
 
     @cached_property
     def varying(self) -> Mask:
@@ -87,8 +87,7 @@ class Data:
         return [slice(start, start + width) for start in range(0, self.x.shape[1], width)]
 
     def rows(self, rows: Indices) -> Self:
-        return replace(
-            self,
+        return self._derived(
             x=self.x[rows],
             samples=self.samples[rows],
             labels=self.labels and self.labels.rows(rows),
@@ -98,14 +97,20 @@ class Data:
         )
 
     def columns(self, columns: Indices) -> Self:
-        return replace(self, x=self.x.take(columns, axis=1), features=self.features[columns])
+        return self.with_matrix(self.x.take(columns, axis=1), self.features[columns])
+
+    def with_matrix(self, x: Matrix, features: Names) -> Self:
+        """The same samples with other values, which are missing only if some of these are."""
+        return self._derived(x=x, features=features)
 
     def showing(self, *, response: bool = False, batch: bool = False) -> Self:
         """The same matrix with only these annotations."""
         labels, batches = self.labels if response else None, self.batch if batch else None
-        shown = replace(self, labels=labels, batch=batches, group=None, sheet={})
-        # What is already known about the matrix holds for the copy.
-        vars(shown).update(
-            {name: vars(self)[name] for name in vars(self).keys() & {"has_missing", "varying"}}
-        )
-        return shown
+        return self._derived(labels=labels, batch=batches, group=None, sheet={})
+
+    def _derived(self, **changes: Any) -> Self:
+        """A copy that is spared looking for missing values where there can be none."""
+        derived = replace(self, **changes)
+        if not self.has_missing or "x" not in changes:
+            vars(derived)["has_missing"] = self.has_missing
+        return derived

@@ -1,88 +1,114 @@
 """The course of a run: read, audit, plan, execute, and hand the results to the observers."""
 
 import time
-from contextlib import nullcontext
-from dataclasses import replace
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-import scipy.linalg  # noqa: F401  (its BLAS must be loaded before its threads can be limited)
-from threadpoolctl import threadpool_limits
 
 from widefold.analyses import run_analyses
 from widefold.calls import Calls
+from widefold.errors import InputError
 from widefold.hooks import Progress
 from widefold.model import Model
-from widefold.output.folder import claimed, write_results, write_summary
+from widefold.output.checkpoint import Checkpoint
+from widefold.output.folder import run_folder, write_results, write_summary
 from widefold.pipeline import fit_pipeline
 from widefold.plugins import Plugins
+from widefold.provenance import provenance
 from widefold.results import Results
-from widefold.study.loading import Given, Study, load_study
+from widefold.study.loading import Given, load_study
 from widefold.summary import summarize, tables
 from widefold.validation.grid import Grid
 from widefold.validation.nested import Validation, cross_validate
 from widefold.validation.permutation import null_scores, p_value, permutation_notes
-from widefold.validation.plan import make_plan, plan_notes
-from widefold.validation.workers import Report, Workers, usable_cores
+from widefold.validation.plan import make_plan, plan_notes, require_feasible
+from widefold.validation.threads import Threads, default_jobs, one_blas_thread
+from widefold.validation.workers import Executor, Report, Workers
 from widefold.workflow.schema import Workflow
 
 
-def execute(
-    workflow: Workflow, plugins: Plugins, given: Given, folder: Path | None, jobs: int | None = None
-) -> Results:
-    with claimed(folder) if folder else nullcontext():
-        plugins.notify("widefold_run_started", workflow=workflow)
-        try:
-            # The engine owns the threads, and one BLAS thread gives the same sums on any machine size.
-            with threadpool_limits(1):
-                results = _Run(workflow, plugins, given, folder, jobs or usable_cores()).results()
-        except BaseException as error:
-            plugins.notify("widefold_run_failed", error=error)
-            raise
+@dataclass(frozen=True)
+class Options:
+    """How to run a workflow. None of these changes its results."""
+
+    folder: Path | None = None
+    resume: bool = False
+    jobs: int | None = None
+    scheduler: str | None = None
+    experiment: str | None = None
+    run_name: str | None = None
+
+
+def execute(workflow: Workflow, plugins: Plugins, given: Given, options: Options) -> Results:
+    plugins.notify("widefold_run_started", workflow=workflow)
+    try:
+        with run_folder(options.folder, options.resume) as checkpoint, one_blas_thread():
+            results = _Run(workflow, plugins, given, options, checkpoint).results()
+    except BaseException as error:
+        plugins.notify("widefold_run_failed", error=error)
+        raise
     plugins.notify("widefold_run_finished", results=results, plugins=plugins)
     return results
 
 
 class _Run:
     def __init__(
-        self, workflow: Workflow, plugins: Plugins, given: Given, folder: Path | None, jobs: int
+        self, workflow: Workflow, plugins: Plugins, given: Given, options: Options, checkpoint: Checkpoint
     ) -> None:
         self.started = time.perf_counter()
-        self.workflow, self.plugins, self.folder = workflow, plugins, folder
+        self.workflow, self.plugins, self.options, self.checkpoint = workflow, plugins, options, checkpoint
         self.grid, self.calls = Grid.of(workflow), Calls()
         self.reporter("Reading")(0)
-        self.study: Study = load_study(workflow, plugins, given)
+        self.study = load_study(workflow, plugins, given)
         for step in workflow.steps:
             for method in step.options:
                 self.calls.check(method, self.study.data)
-        self.workers = Workers(self.study.data, self.grid, jobs, self.calls)
+        checkpoint.open(provenance(workflow, self.study))
 
     def reporter(self, phase: str) -> Report:
         return lambda done: self.plugins.notify("widefold_progress", progress=Progress(phase, done))
 
+    def executor(self) -> AbstractContextManager[Executor]:
+        data = self.study.data
+        if not self.options.scheduler:
+            return nullcontext(Threads(data, self.grid, self.options.jobs or default_jobs(data)))
+        if not find_spec("distributed"):
+            raise InputError(
+                '--scheduler needs Dask. Install widefold with its extra: pip install ".[dask]".'
+            )
+        from widefold.validation.cluster import connected
+
+        return connected(self.options.scheduler, data.showing(batch=True), self.grid)
+
     def results(self) -> Results:
-        results = self.timed(self.fit())
-        if self.folder:
-            write_results(results, self.folder)
-        if self.grid.classifiers and self.workflow.validation.permutations:
-            results = self.timed(self.permute(results))
-            if self.folder:
-                write_summary(results.summary, self.folder)
+        permutes = bool(self.grid.classifiers and self.workflow.validation.permutations)
+        with self.executor() as executor:
+            workers = Workers(self.study.data, self.grid, self.calls, executor, self.checkpoint)
+            results = self.stamped(self.fit(*self.validate(workers)), complete=not permutes)
+            if results.folder:
+                write_results(results, results.folder)
+            if permutes:
+                results = self.stamped(self.permute(results, workers), complete=True)
+                if results.folder:
+                    write_summary(results.summary, results.folder)
         return results
 
-    def validate(self) -> tuple[Validation, list[str]]:
+    def validate(self, workers: Workers) -> tuple[Validation, list[str]]:
         if not self.grid.classifiers and not self.grid.screens:
             return Validation({}), []
         data, wanted = self.study.data, self.workflow.validation
         plan = make_plan(
             data, data.response, wanted.folds, wanted.distinct_repeats, self.grid.needs_inner_folds
         )
+        require_feasible(plan, self.grid, wanted.permutations)
         notes = plan_notes(plan, self.grid, wanted.folds)
-        return cross_validate(plan, self.workers, self.reporter("Cross-validating")), notes
+        return cross_validate(plan, workers, self.reporter("Cross-validating")), notes
 
-    def fit(self) -> Results:
+    def fit(self, validation: Validation, notes: list[str]) -> Results:
         workflow, data = self.workflow, self.study.data
-        validation, notes = self.validate()
         self.reporter("Fitting all samples")(0)
         fitted = fit_pipeline(self.grid.candidate(validation.candidate), data, self.calls)
         found = run_analyses([step.options[0] for step in workflow.steps], data, self.calls)
@@ -94,20 +120,28 @@ class _Run:
             model=Model.of(fitted, data, validation.sharpness, workflow.data.batch) if fitted.steps else None,
             findings=tuple(found),
             adjusted=fitted.adjusted,
-            folder=self.folder,
+            folder=self.options.folder,
         )
 
-    def permute(self, results: Results) -> Results:
-        wanted, observed = self.workflow.validation, results.summary["repeat_scores"][0]
-        waves = null_scores(self.workers, wanted.folds, wanted.permutations, 0, self.reporter("Permuting"))
-        null = np.concatenate(list(waves))
+    def permute(self, results: Results, workers: Workers) -> Results:
+        wanted, waves = self.workflow.validation, self.checkpoint.begin_permuting()
+        done, report = sum(map(len, waves)), self.reporter("Permuting")
+        report(done / wanted.permutations)
+        for wave in null_scores(workers, wanted.folds, wanted.permutations, done, report):
+            self.checkpoint.keep_wave(wave)
+            waves.append(wave)
+        null = np.concatenate(waves)
         test = {
-            "permutation_p": p_value(observed, null),
+            "permutation_p": p_value(results.summary["repeat_scores"][0], null),
             "permutation_scores": null.tolist(),
-            "warnings": results.warnings + permutation_notes(self.study.data.response),
+            "warnings": results.summary["warnings"] + permutation_notes(self.study.data.response),
         }
         return replace(results, summary=results.summary | test)
 
-    def timed(self, results: Results) -> Results:
-        seconds = {"total": time.perf_counter() - self.started, "steps": dict(self.calls.seconds)}
-        return replace(results, summary=results.summary | {"seconds": seconds})
+    def stamped(self, results: Results, complete: bool) -> Results:
+        stamp = {
+            "complete": complete,
+            "tracking": {"experiment": self.options.experiment, "run_name": self.options.run_name},
+            "seconds": {"total": time.perf_counter() - self.started, "steps": dict(self.calls.seconds)},
+        }
+        return replace(results, summary=results.summary | stamp)

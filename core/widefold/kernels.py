@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -18,9 +19,12 @@ def kernel(function: Function) -> Function:
     by zero gives them as in numpy. numba's cache notices edits only to a kernel's own file, so a
     kernel calls no kernel from another file.
     """
-    return cast(
-        Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=FAST_MATH)(function)
-    )
+    # Without inlining, a freshly compiled caller and its cached copy round differently.
+    compiled = numba.njit(nogil=True, forceinline=True, error_model="numpy", fastmath=FAST_MATH)(function)
+    # With nowhere to write, such as a read-only install and home, each run compiles anew.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]

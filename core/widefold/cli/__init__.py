@@ -21,6 +21,8 @@ def main() -> None:
     logger.propagate = False
     try:
         app(prog_name="widefold")
-    except (InputError, PluginError) as error:
+    except (InputError, PluginError, ConnectionError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        sys.exit("Error: out of memory. Try fewer --jobs, or filter the features first.")

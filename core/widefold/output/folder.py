@@ -1,6 +1,8 @@
 """A run's folder, which belongs to one run and is never overwritten by another."""
 
+import glob
 import json
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,10 +10,16 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from widefold.errors import InputError
+from filelock import FileLock, Timeout
+
+from widefold.errors import InputError, PluginError
 from widefold.model_file import FILE_NAME, write_model
+from widefold.output import checkpoint
+from widefold.output.checkpoint import Checkpoint
 from widefold.output.files import whole_file, write_matrix, write_table
 from widefold.results import Results
+
+logger = logging.getLogger("widefold")
 
 LOCK = ".running"
 SUMMARY = "summary.json"
@@ -28,22 +36,74 @@ def new_folder(name: str) -> Path:
     return folder
 
 
+def unfinished_folder(name: str) -> Path:
+    """The folder under runs/ of this workflow's latest unfinished run."""
+    checkpoints = Path("runs").glob(f"{glob.escape(Path(name).name)}-{'[0-9]' * 8}-*/{checkpoint.FILE_NAME}")
+    if (latest := max(checkpoints, key=lambda path: path.stat().st_mtime, default=None)) is None:
+        raise InputError(f"runs/ holds no unfinished run of {name!r}. Name its folder with --out.")
+    return latest.parent
+
+
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """Holds an empty folder for one run, and removes it again if the run writes nothing."""
+def run_folder(folder: Path | None, resume: bool) -> Iterator[Checkpoint]:
+    """The checkpoint of a claimed folder. It outlives the run only if there is something to resume."""
+    if folder is None:
+        yield Checkpoint(None)
+        return
+    with _claimed(folder, resume):
+        resumed = (folder / checkpoint.FILE_NAME).exists()
+        progress = Checkpoint(folder, None if resumed else _finished_summary(folder))
+        try:
+            yield progress
+        except BaseException as error:
+            would_recur = isinstance(error, InputError | PluginError)
+            progress.close(discard=would_recur and not resumed and not any(folder.glob("[!.]*")))
+            if not would_recur and (folder / checkpoint.FILE_NAME).exists():
+                logger.warning("Stopped. To go on, repeat the command with --resume --out %s", folder)
+            raise
+        progress.close(discard=True)
+
+
+@contextmanager
+def _claimed(folder: Path, resume: bool) -> Iterator[None]:
+    """Holds a folder for one run, and removes it again if the run leaves nothing in it."""
+    lock = FileLock(folder / LOCK)
     with _explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise InputError(
-                f"{folder} already holds files, which are never overwritten. Choose another --out."
-            )
-        (folder / LOCK).touch(exist_ok=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"another run is writing to {folder}. Choose another --out.") from None
     try:
+        _require_usable(folder, resume)
         yield
     finally:
         (folder / LOCK).unlink(missing_ok=True)
+        lock.release()
         with suppress(OSError):
             folder.rmdir()
+
+
+def _require_usable(folder: Path, resume: bool) -> None:
+    held = {path.name for path in folder.iterdir()} - {LOCK}
+    if resume and held & {checkpoint.FILE_NAME, SUMMARY}:
+        for leftover in folder.glob(".*.partial"):
+            leftover.unlink()
+    elif checkpoint.FILE_NAME in held:
+        raise InputError(
+            f"{folder} holds an unfinished run. Finish it with --resume, or choose another --out."
+        )
+    elif held:
+        raise InputError(f"{folder} already holds files, which are never overwritten. Choose another --out.")
+
+
+def _finished_summary(folder: Path) -> dict[str, Any] | None:
+    if not (folder / SUMMARY).exists():
+        return None
+    with suppress(ValueError, LookupError, TypeError):
+        if (summary := json.loads((folder / SUMMARY).read_bytes()))["complete"]:
+            return summary
+    raise InputError(f"{folder} has no checkpoint to resume from. Start anew with another --out.")
 
 
 @contextmanager

@@ -29,6 +29,9 @@ class Method(BaseModel):
     citation: ClassVar[str] = ""
     accepts_missing: ClassVar[bool] = False
     """Whether the matrix may hold NaN."""
+    separable: ClassVar[bool] = False
+    """Whether a transform or screen treats each feature by itself, in fitting too, and keeps them
+    all. A wide matrix can then go through it in slabs, which takes far less memory."""
     responses: ClassVar[tuple[ResponseType, ...]] = ()
     """The response types that the method can use; empty if it needs no response."""
 

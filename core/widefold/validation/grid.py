@@ -6,7 +6,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from widefold.arrays import Indices
+from widefold.arrays import Indices, Mask
 from widefold.stages.classification import Classifier, StackedClassifier
 from widefold.stages.method import Method
 from widefold.stages.selection import Screen, SizeRule
@@ -15,6 +15,9 @@ from widefold.workflow.schema import Workflow
 from widefold.workflow.steps import ANALYSIS_STAGES, Step
 
 Stage = TypeVar("Stage", bound=Method)
+
+STACKED_BLOCK, LOOPED_BLOCK = 64, 8
+SCORES_PER_BLOCK = 2**22
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,20 @@ class Grid:
         """Whether a stack of permutations costs far less than fitting each."""
         screens_stack = all(type(screen).prepare is not Screen.prepare for screen in self.screens)
         return screens_stack and all(isinstance(method, StackedClassifier) for method in self.classifiers)
+
+    @property
+    def block(self) -> int:
+        """Label vectors go to methods in blocks of at most this many, whatever the number of workers."""
+        return STACKED_BLOCK if self.stacks else LOOPED_BLOCK
+
+    def blocks(self, wanted: Mask, feature_count: int) -> Iterator[Indices]:
+        """The wanted vectors, in blocks whose edges do not depend on how a stack was cut into tasks."""
+        length = self.block
+        while length > 1 and length * feature_count > SCORES_PER_BLOCK:
+            length //= 2
+        for start in range(0, len(wanted), length):
+            if (vectors := start + np.flatnonzero(wanted[start : start + length])).size:
+                yield vectors
 
     def candidate(self, number: int) -> list[Method]:
         """One option from each step."""

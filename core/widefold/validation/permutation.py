@@ -14,14 +14,14 @@ from widefold.arrays import Indices, Mask, Vector
 from widefold.labels import Labels
 from widefold.validation.metrics import balanced_accuracy
 from widefold.validation.plan import Plan, make_plan
-from widefold.validation.task import BLOCK, Outcome, Task
+from widefold.validation.task import Outcome, Task
 from widefold.validation.tuning import HeldOut
 from widefold.validation.workers import Report, Workers
 
 # A wave is the permutations that go through the folds together; the null scores are kept after each.
 LONGEST_WAVE = 1024
 SCORES_PER_WAVE = 2**23
-SLOW_WAVE = 16
+SHORTEST_WAVE = 64
 # Fixed folds are used only if they allow this many arrangements for each permutation asked for.
 ARRANGEMENTS_PER_PERMUTATION = 20
 TIE = 1e-12
@@ -59,7 +59,7 @@ def null_scores(
     split = plan.splits[0]
     within_folds, freely = (labels.design().log_permutation_count(blocks) for blocks in (split, None))
     keeps_folds = within_folds >= min(math.log(ARRANGEMENTS_PER_PERMUTATION * (count + 1)), freely)
-    length = _wave_length(plan, workers) if keeps_folds else SLOW_WAVE
+    length = _wave_length(plan, workers) if keeps_folds else SHORTEST_WAVE
     for start in range(first, count, length):
         permuted = labels.permuted(min(length, count - start), start, split if keeps_folds else None)
         if keeps_folds:
@@ -71,9 +71,11 @@ def null_scores(
 
 def _wave_length(plan: Plan, workers: Workers) -> int:
     if not workers.grid.stacks:
-        return SLOW_WAVE
+        return SHORTEST_WAVE
     scores_each = workers.grid.size * len(workers.data.classes) * sum(len(t.held_out) for t in plan.tasks)
-    return min(LONGEST_WAVE, max(SCORES_PER_WAVE // scores_each // BLOCK * BLOCK, SLOW_WAVE))
+    return min(
+        LONGEST_WAVE, max(SCORES_PER_WAVE // scores_each // SHORTEST_WAVE * SHORTEST_WAVE, SHORTEST_WAVE)
+    )
 
 
 def _part_of(report: Report, start: float, share: float) -> Report:

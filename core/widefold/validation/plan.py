@@ -8,6 +8,8 @@ from widefold.errors import InputError
 from widefold.labels import Labels
 from widefold.validation.grid import Grid
 
+MOST_FITS = 100_000_000
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -27,11 +29,19 @@ def make_plan(data: Data, labels: Labels, folds: int | str, repeats: int, nested
 
 
 def planned_fits(plan: Plan, grid: Grid, permutations: int) -> int:
-    """How many times a candidate is fitted: on every training set, then on one repeat's for each permutation."""
+    """Every candidate on every training set, then one repeat's fits for each permutation."""
     first = [fold for fold in plan.folds if fold.repeat == 0]
     inner = {reading.task for fold in first for reading in fold.inner} if grid.size > 1 else set()
     each_permutation = len(inner) * grid.size + len(first) if grid.classifiers else 0
     return len(plan.tasks) * grid.size + permutations * each_permutation
+
+
+def require_feasible(plan: Plan, grid: Grid, permutations: int) -> None:
+    if (fits := planned_fits(plan, grid, permutations)) > MOST_FITS:
+        raise InputError(
+            f"the workflow needs {fits:,} fits, past the limit of {MOST_FITS:,}. "
+            "Tune fewer values, or ask for fewer permutations or repeats."
+        )
 
 
 def plan_notes(plan: Plan, grid: Grid, folds: int | str) -> list[str]:

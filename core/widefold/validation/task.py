@@ -4,8 +4,8 @@ The grid is walked as a tree, so a step is fitted once for all the candidates th
 and steps that read no labels are fitted once for the whole stack.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from threading import Event
 
 import numpy as np
 
@@ -18,11 +18,8 @@ from widefold.stages.classification import Fold, Signatures
 from widefold.stages.selection import Screen
 from widefold.stages.transforms import Decomposition, Transform
 from widefold.validation.grid import Grid
+from widefold.validation.narrowing import narrowed
 from widefold.validation.scoring import Scored, score_all_features, score_signatures, varying_part
-
-BLOCK = 64
-"""Label vectors go to methods in blocks of at most this many, whatever the number of workers."""
-SCORES_PER_BLOCK = 2**22
 
 Place = tuple[int, ...]
 
@@ -49,9 +46,9 @@ class Outcome:
     seconds: dict[str, float]
 
 
-def run_task(data: Data, grid: Grid, task: Task) -> Outcome:
-    walk = _Walk(grid, task)
-    unlabelled = data.showing(batch=True)
+def run_task(data: Data, grid: Grid, task: Task, cancelled: Event | None = None) -> Outcome:
+    walk = _Walk(grid, task, Calls(cancelled))
+    unlabelled = narrowed(data.showing(batch=True), grid, task.train, task.labels, walk.calls)
     fold = Fold(unlabelled.rows(task.train), unlabelled.rows(task.held_out))
     walk.descend((), fold, task.labels.rows(task.train))
     scores = walk.scores.reshape(grid.size, *walk.scores.shape[-3:])
@@ -59,8 +56,8 @@ def run_task(data: Data, grid: Grid, task: Task) -> Outcome:
 
 
 class _Walk:
-    def __init__(self, grid: Grid, task: Task) -> None:
-        self.grid, self.records, self.calls = grid, task.records_signatures, Calls()
+    def __init__(self, grid: Grid, task: Task, calls: Calls) -> None:
+        self.grid, self.records, self.calls = grid, task.records_signatures, calls
         self.wanted = task.wanted.reshape(*grid.shape, -1)
         self.widths = np.zeros(self.wanted.shape, np.int64)
         self.scores = np.zeros((*self.wanted.shape, len(task.held_out), len(task.labels.classes)))
@@ -91,7 +88,7 @@ class _Walk:
     def screen(self, place: Place, screen: Screen, fold: Fold, labels: Labels) -> None:
         scorer = self.calls.scorer(screen, fold.train)
         whole = np.zeros_like(self.wanted[place])
-        for vectors in _blocks(self.wanted[place].any(axis=(0, 1)), len(fold.train.features)):
+        for vectors in self.grid.blocks(self.wanted[place].any(axis=(0, 1)), len(fold.train.features)):
             ranking = self.calls.rank(screen, scorer, fold.train, labels[vectors])
             sizes = np.column_stack([self.calls.sizes(rule, ranking) for rule in self.grid.rules])
             # A signature of all features needs no order, and sorting them all is slow.
@@ -114,7 +111,7 @@ class _Walk:
         if wanted.any():
             fold = varying_part(fold)
         for option, classifier in enumerate(self.grid.classifiers):
-            for vectors in _blocks(wanted[option], feature_count=1):
+            for vectors in self.grid.blocks(wanted[option], feature_count=1):
                 scored = score_all_features(classifier, fold, labels[vectors], self.calls)
                 self.store((*place, option), vectors, scored)
 
@@ -122,13 +119,3 @@ class _Walk:
         self.scores[place][vectors], self.widths[place][vectors] = scored.scores, scored.widths
         if self.records:
             self.signatures[int(np.ravel_multi_index(place, self.grid.shape))] = scored.signature
-
-
-def _blocks(wanted: Mask, feature_count: int) -> Iterator[Indices]:
-    """The wanted vectors, in blocks whose edges do not depend on how a stack was cut into tasks."""
-    length = BLOCK
-    while length > 1 and length * feature_count > SCORES_PER_BLOCK:
-        length //= 2
-    for start in range(0, len(wanted), length):
-        if (vectors := start + np.flatnonzero(wanted[start : start + length])).size:
-            yield vectors

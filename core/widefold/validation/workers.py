@@ -1,57 +1,70 @@
-"""Runs tasks on threads. What a task gives does not depend on how many there are."""
+"""Hands tasks to threads or to a cluster. What a task gives does not depend on where it runs."""
 
 import math
-import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
 from widefold.calls import Calls
 from widefold.data import Data
 from widefold.validation.grid import Grid
-from widefold.validation.task import BLOCK, Outcome, Task, run_task
+from widefold.validation.task import Outcome, Task
 
 Report = Callable[[float], None]
 """Told what share of some work is done."""
 
+# Looped methods gain nothing from long stacks, and short tasks lose less to an interruption.
+PIECES_OF_LOOPED_TASK = 4
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+class Executor(Protocol):
+    def thread_count(self) -> int: ...
+
+    def execute(self, tasks: dict[int, Task]) -> Iterator[tuple[int, Outcome]]:
+        """Each task's number and outcome, as they finish."""
 
 
+class Memory(Protocol):
+    def recall(self, task: Task) -> Outcome | None: ...
+
+    def keep(self, task: Task, outcome: Outcome) -> None: ...
+
+
+@dataclass(frozen=True)
 class Workers:
-    def __init__(self, data: Data, grid: Grid, count: int, calls: Calls) -> None:
-        self.data, self.grid, self.count, self.calls = data, grid, count, calls
+    data: Data
+    grid: Grid
+    calls: Calls
+    executor: Executor
+    memory: Memory
 
     def run(self, tasks: Sequence[Task], report: Report) -> list[Outcome]:
-        """The outcome of each task. Stacks are cut up if there are fewer tasks than workers."""
-        pieces = [_cut(task, math.ceil(self.count / len(tasks))) for task in tasks]
-        flat = [piece for parts in pieces for piece in parts]
-        outcomes: dict[int, Outcome] = {}
-        for number, outcome in self._execute(flat):
+        """The outcome of each task. Stacks are cut up if there are fewer tasks than threads."""
+        if not tasks:
+            return []
+        fewest = 1 if self.grid.stacks else PIECES_OF_LOOPED_TASK
+        pieces = [
+            self._cut(task, max(math.ceil(self.executor.thread_count() / len(tasks)), fewest))
+            for task in tasks
+        ]
+        flat = dict(enumerate(piece for parts in pieces for piece in parts))
+        outcomes = {number: outcome for number, task in flat.items() if (outcome := self.memory.recall(task))}
+        for number, outcome in self.executor.execute(
+            {n: task for n, task in flat.items() if n not in outcomes}
+        ):
             outcomes[number] = outcome
+            self.memory.keep(flat[number], outcome)
             self.calls.add(outcome.seconds)
             report(len(outcomes) / len(flat))
-        in_order = (outcomes[number] for number in range(len(flat)))
+        in_order = (outcomes[number] for number in flat)
         return [_joined([next(in_order) for _ in parts]) for parts in pieces]
 
-    def _execute(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Outcome]]:
-        """Each task's number and outcome, as they finish."""
-        pool = ThreadPoolExecutor(self.count)
-        try:
-            numbers = {pool.submit(run_task, self.data, self.grid, task): at for at, task in enumerate(tasks)}
-            for future in as_completed(numbers):
-                yield numbers[future], future.result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _cut(task: Task, most: int) -> list[Task]:
-    length = BLOCK * math.ceil(len(task.labels) / (BLOCK * most))
-    parts = [slice(start, start + length) for start in range(0, len(task.labels), length)]
-    return [replace(task, labels=task.labels[part], wanted=task.wanted[:, part]) for part in parts]
+    def _cut(self, task: Task, most: int) -> list[Task]:
+        length = self.grid.block * math.ceil(len(task.labels) / (self.grid.block * most))
+        parts = [slice(start, start + length) for start in range(0, len(task.labels), length)]
+        return [replace(task, labels=task.labels[part], wanted=task.wanted[:, part]) for part in parts]
 
 
 def _joined(parts: list[Outcome]) -> Outcome:
