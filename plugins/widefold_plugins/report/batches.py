@@ -1,0 +1,53 @@
+"""What the batches do to the data, and what adjustment leaves of that."""
+
+from collections.abc import Iterator
+
+from widefold_plugins.report.blocks import Block, Listing, Share, Text
+from widefold_plugins.report.run import Run
+from widefold_plugins.report.samples import HOW_TO_READ, ordinary_pca, scatters
+
+MOST_BATCHES_LISTED = 30
+
+
+def before_and_after(run: Run) -> Iterator[Block]:
+    if (unadjusted := run.matrices.unadjusted) is None:
+        return
+    yield Text(
+        f"Ordinary PCA. {HOW_TO_READ} After a good adjustment the batches overlap, and the biology remains."
+    )
+    before = scatters(run, *ordinary_pca(unadjusted), "Before adjustment")
+    after = scatters(run, *ordinary_pca(run.matrices.prepared), "After adjustment")
+    for pair in zip(before, after, strict=True):
+        yield from pair
+
+
+def against_class(run: Run) -> Iterator[Block]:
+    if not (table := (run.summary["batch"] or {}).get("table")):
+        return
+    rows = [
+        [batch, *(Share(count / sum(counts.values()), f"{count:,}") for count in counts.values())]
+        for batch, counts in list(table.items())[:MOST_BATCHES_LISTED]
+    ]
+    caption = (
+        "Samples of each class in each batch. The more the mix differs, the harder batch is to tell from "
+        f"class. Cramér's V is {run.summary['batch']['association']:.2f}, where 0 is the same mix and 1 is "
+        "complete confounding."
+    )
+    rest = f" summary.json has all {len(table):,} batches." if len(table) > len(rows) else ""
+    yield Listing("Batch against class", caption + rest, [run.roles.batch or "", *run.classes], rows)
+
+
+def variance_shares(run: Run) -> Iterator[Block]:
+    if not (shares := (run.summary["batch"] or {}).get("variance")):
+        return
+    rows = [
+        [source.title(), *(Share(shares[when][source], f"{shares[when][source]:.1%}") for when in shares)]
+        for source in ("batch", "class")
+        if shares["before"].get(source) is not None
+    ]
+    yield Listing(
+        "Share of the variance",
+        "A good adjustment removes the batch's share and keeps the class's.",
+        ["Due to", "Before adjustment", "After"],
+        rows,
+    )

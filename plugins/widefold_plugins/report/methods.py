@@ -1,0 +1,105 @@
+"""A methods paragraph for a paper, and what is needed to repeat the run."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from widefold import Method
+from widefold_plugins.report.blocks import Block, Listing, References, Text
+from widefold_plugins.report.run import Run
+from widefold_plugins.report.titles import title_of
+from widefold_plugins.report.verdict import study
+from widefold_plugins.report.words import counted, joined, span
+
+LEAD_INS = {
+    "normalize": "Values were prepared by",
+    "batch": "Batch effects were adjusted by",
+    "pca": "Principal components and outlying samples were found by",
+    "screen": "Features were ranked by",
+    "size": "The ranking was cut by",
+    "classify": "Samples were classified by",
+    "test": "Significance was assessed on all samples by",
+    "cluster": "Features were grouped by",
+}
+# These decide what is written, not what is found.
+UNREPORTED = {"save"}
+
+
+def paragraph(run: Run) -> Iterator[Block]:
+    steps = run.results.workflow.steps
+    citations = list(dict.fromkeys(m.citation for step in steps for m in step.options if m.citation))
+    sentences = [f"Data on {study(run)} were analysed with widefold {run.summary['versions']['widefold']}."]
+    if run.roles.keep:
+        kept = joined(f"{column} {joined(values, 'or')}" for column, values in run.roles.keep.items())
+        sentences.append(f"Only samples with {kept} were included.")
+    for stage, alike in groupby(steps, key=lambda step: step.stage):
+        phrases = [joined((_phrase(one, citations) for one in step.alternatives), "or") for step in alike]
+        sentences.append(f"{LEAD_INS[stage]} {joined(phrases)}.")
+    yield Text(" ".join([*sentences, *_validation(run)]))
+    if citations:
+        yield References(citations)
+
+
+def _phrase(settings: Sequence[Method], citations: list[str]) -> str:
+    """A method with the parameters that the workflow gives it, and the number of its reference."""
+    method = settings[0]
+    given = [one.model_dump(mode="json", exclude_unset=True, exclude=UNREPORTED) for one in settings]
+    parameters = "; ".join(
+        f"{name} = {joined(dict.fromkeys(_value(row[name]) for row in given), 'or')}" for name in given[0]
+    )
+    reference = f" [{citations.index(method.citation) + 1}]" if method.citation else ""
+    return title_of(method.name) + (f" ({parameters})" if parameters else "") + reference
+
+
+def _value(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_value, value))
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _validation(run: Run) -> Iterator[str]:
+    summary, wanted = run.summary, run.results.workflow.validation
+    if (table := run.tables.get("predictions")) is None:
+        if "features" in run.tables:
+            yield "A feature's stability is the share of cross-validation training sets that selected it."
+        return
+    # A small class can allow fewer folds than the workflow asks for.
+    scheme = {
+        "batch": "leave-one-batch-out",
+        "leave-one-out": "leave-one-group-out" if run.data.group else "leave-one-out",
+    }.get(str(wanted.folds), f"stratified {table['fold'].max()}-fold")
+    repeats = f"{wanted.distinct_repeats} repeats of " * (wanted.distinct_repeats > 1)
+    grouped = f", keeping the samples of each {run.roles.group} together" * bool(run.roles.group)
+    yield (
+        f"Performance was estimated by {repeats}{scheme} cross-validation{grouped}, with every step of the "
+        "model fitted on the training samples alone."
+    )
+    if len(summary["candidates"]) > 1:
+        yield "Alternative methods and settings were chosen in inner folds, by balanced accuracy."
+    yield (
+        f"Balanced accuracy was {summary['metrics']['balanced_accuracy']:.2f} (95% Wilson interval on an "
+        f"effective sample size, {span(summary['intervals']['balanced_accuracy'])})."
+    )
+    if (p := summary["permutation_p"]) is not None:
+        yield (
+            f"The first repeat was compared with {counted(len(summary['permutation_scores']), 'rerun')} "
+            f"of the whole procedure on labels permuted{' within batches' * bool(run.data.batch)} (p = {p:.3g})."
+        )
+    size = counted(summary["signature_size"], "feature")
+    yield f"The final model was refitted on all samples, and uses {size}."
+
+
+def provenance(run: Run) -> Iterator[Block]:
+    """Files go by their names alone: the page is for sending, and a path can say whose machine it is."""
+    summary = run.summary
+    versions = {name: version for name, version in summary["versions"].items() if isinstance(version, str)}
+    rows = [
+        *(
+            [role.capitalize(), f"{Path(file['path']).name} (SHA-256 {file['sha256'][:16]}…)"]
+            for role, file in summary["inputs"].items()
+        ),
+        ["Steps", " → ".join(map(str, run.results.workflow.steps))],
+        ["Seed", str(run.results.workflow.seed)],
+        ["Versions", ", ".join(f"{name} {version}" for name, version in versions.items())],
+    ]
+    yield Listing("Record", "summary.json has every setting.", [], rows)

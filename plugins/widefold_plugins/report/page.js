@@ -1,0 +1,41 @@
+const axis = {
+  automargin: true,
+  gridcolor: "#eef1f4",
+  linecolor: "#9aa3ad",
+  showline: true,
+  ticks: "outside",
+  tickcolor: "#9aa3ad",
+  zeroline: false,
+  zerolinecolor: "#9aa3ad",
+  title: { standoff: 8, font: { size: 12 } },
+};
+
+const template = {
+  layout: {
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#1f2933" },
+    margin: { l: 56, r: 12, t: 28, b: 40 },
+    legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", itemsizing: "constant" },
+    hovermode: "closest",
+    xaxis: axis,
+    yaxis: axis,
+  },
+};
+
+const config = {
+  responsive: true,
+  displaylogo: false,
+  showTips: false,
+  // The default buttons include one that uploads the plot's data.
+  modeBarButtons: [["resetScale2d", "toImage"]],
+};
+
+async function draw(plot) {
+  const { data, layout } = JSON.parse(plot.firstElementChild.textContent);
+  const toImageButtonOptions = { format: "svg", filename: plot.getAttribute("aria-label") };
+  await Plotly.newPlot(plot, data, { template, ...layout }, { toImageButtonOptions, ...config });
+}
+
+Promise.allSettled(Array.from(document.querySelectorAll(".plot"), draw)).then((outcomes) => {
+  outcomes.filter(({ reason }) => reason).forEach(({ reason }) => console.error(reason));
+  document.body.dataset.drawn = "";
+});

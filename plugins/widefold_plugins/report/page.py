@@ -1,0 +1,106 @@
+"""Puts the page together. A part that fails leaves a note in its place, and the rest stands."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import distribution
+from pathlib import Path
+
+import jinja2
+from threadpoolctl import threadpool_limits
+
+from widefold import Plugins, Results, Section
+from widefold_plugins.report import (
+    batches,
+    choices,
+    clusters,
+    methods,
+    performance,
+    samples,
+    signature,
+    significance,
+    tissue,
+    verdict,
+)
+from widefold_plugins.report.blocks import Block, Note
+from widefold_plugins.report.run import Run
+
+logger = logging.getLogger("widefold")
+
+Part = Callable[[Run], Iterable[Block]]
+"""Gives nothing if the run has nothing of its kind."""
+
+OPENING: list[Part] = [verdict.conclusion, verdict.scores, verdict.other_findings, verdict.warnings]
+CHAPTERS: dict[str, list[Part]] = {
+    "Samples": [samples.components, samples.outlier_map, samples.outlier_table],
+    "Batches": [batches.before_and_after, batches.against_class, batches.variance_shares],
+    "Performance": [
+        performance.roc,
+        performance.permutations,
+        performance.calibration,
+        choices.against_size,
+        performance.confusion,
+        performance.misclassified,
+        choices.alternatives,
+        choices.settings,
+    ],
+    "Signature": [signature.heat_map, signature.top_features, signature.score_curve, signature.stability],
+    "Tissue": [tissue.maps],
+    "Significance": [significance.per_feature_tests],
+    "Clusters": [clusters.profiles],
+    "Methods": [methods.paragraph, methods.provenance],
+}
+
+
+def page(results: Results, plugins: Plugins) -> str:
+    run = Run(results)
+    with threadpool_limits(1):
+        opening = _blocks(OPENING, run)
+        chapters = {title: blocks for title, parts in CHAPTERS.items() if (blocks := _blocks(parts, run))}
+    sections = _plugin_sections(results, plugins, failures=opening)
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return templates.get_template("page.html.jinja").render(
+        name=results.summary["name"],
+        study=verdict.study(run),
+        opening=opening,
+        chapters=chapters,
+        sections=sections,
+        plotly=_plotly_script(),
+    )
+
+
+@contextmanager
+def _survived(part: str, blocks: list[Block]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        logger.warning("The report lacks %s, which failed: %r", part, error)
+        blocks.append(Note(f"This report lacks {part}, which failed: {error!r}"))
+
+
+def _blocks(parts: list[Part], run: Run) -> list[Block]:
+    blocks: list[Block] = []
+    for part in parts:
+        with _survived(f"the part {part.__name__!r}", blocks):
+            blocks.extend(part(run))
+    return blocks
+
+
+def _plugin_sections(results: Results, plugins: Plugins, failures: list[Block]) -> list[Section]:
+    sections: list[Section] = []
+    with _survived("the plugins' sections", failures):
+        for offered in reversed(plugins.collect("widefold_report_sections", results=results)):
+            with _survived("a plugin's section", failures):
+                sections.extend(Section(section.title, section.html) for section in offered)
+    return sections
+
+
+def _plotly_script() -> str:
+    """plotly.js, from the Python package that ships it. Figures are plain JSON, so none of it is imported."""
+    return distribution("plotly").locate_file("plotly/package_data/plotly.min.js").read_text(encoding="utf-8")

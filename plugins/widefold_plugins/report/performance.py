@@ -1,0 +1,149 @@
+"""How well samples were classified by models that had not seen them."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from widefold import Mask, Vector
+from widefold_plugins.report import plots
+from widefold_plugins.report.blocks import Block, Figure, Listing, Share
+from widefold_plugins.report.run import Run
+from widefold_plugins.report.words import counted, span
+
+UNIT_RANGE = [-0.03, 1.03]
+DIAGONAL = plots.line([0, 1], [0, 1], plots.GREY, "dot", showlegend=False, hoverinfo="skip")
+DASHES = ("solid", "dash", "dashdot")
+MOST_CORNERS = 300
+CALIBRATION_BINS = 5
+MOST_LISTED = 10
+
+
+def roc_curve(member: Mask, probability: Vector) -> tuple[Vector, Vector]:
+    """False and true positive rates at each distinct threshold."""
+    thresholds = np.append(np.inf, np.unique(probability)[::-1])
+    false, true = (
+        1 - np.sort(probability[rows]).searchsorted(thresholds) / rows.sum() for rows in (~member, member)
+    )
+    return false, true
+
+
+def _classes_shown(run: Run) -> tuple[str, ...]:
+    """Of two classes, either's curve says all."""
+    return run.classes if len(run.classes) > 2 else (run.roles.one_vs_rest or run.classes[1],)
+
+
+def roc(run: Run) -> Iterator[Block]:
+    if (table := run.tables.get("predictions")) is None:
+        return
+    traces, classes = [DIAGONAL], _classes_shown(run)
+    for name in classes:
+        false, true = roc_curve(table["truth"] == name, table[f"p_{name}"])
+        corners = plots.evenly(len(true), MOST_CORNERS)
+        lap, colour = divmod(run.classes.index(name), len(plots.CLASS_COLOURS))
+        style = plots.CLASS_COLOURS[colour], DASHES[lap % len(DASHES)]
+        traces.append(plots.line(false[corners], true[corners], *style, name=plots.label(name)))
+    subject = "each class among the others" if len(classes) > 1 else f"“{classes[0]}”"
+    yield Figure(
+        "ROC curve",
+        f"Finding {subject}, with all repeats pooled. The top left corner is perfect; the diagonal is "
+        "guessing.",
+        plots.plot(
+            traces,
+            plots.axis("False positive rate (1 - specificity)", range=UNIT_RANGE),
+            plots.axis("Sensitivity", range=UNIT_RANGE),
+            showlegend=1 < len(classes) <= plots.MOST_IN_LEGEND,
+        ),
+    )
+
+
+def permutations(run: Run) -> Iterator[Block]:
+    if not (null := run.summary["permutation_scores"]):
+        return
+    observed = run.summary["repeat_scores"][0]
+    yield Figure(
+        "Permutation test",
+        f"The whole analysis, rerun {counted(len(null), 'time')} on shuffled labels, shows what luck can do. "
+        f"The line is the first repeat on the real labels (p = {run.summary['permutation_p']:.3g}).",
+        plots.plot(
+            [plots.histogram(np.array(null), np.linspace(-0.0125, 1.0125, 42))],
+            plots.axis("Balanced accuracy", range=[-0.03, 1.1]),
+            "Shuffles",
+            shapes=[plots.rule("x", observed, f"real: {observed:.2f}", plots.RED, "solid")],
+        ),
+    )
+
+
+def calibration(run: Run) -> Iterator[Block]:
+    """Probabilities take the classes as equally likely, so each class has the same weight here."""
+    if (table := run.tables.get("predictions")) is None:
+        return
+    classes = _classes_shown(run)
+    stated = np.concatenate([table[f"p_{name}"] for name in classes])
+    happened = np.concatenate([table["truth"] == name for name in classes])
+    weights = np.resize(1 / np.bincount(run.data.y)[run.data.y], len(stated))
+    bins = np.unique(
+        (stated * CALIBRATION_BINS).astype(int).clip(0, CALIBRATION_BINS - 1), return_inverse=True
+    )[1]
+    x, y = (np.bincount(bins, weights * values) / np.bincount(bins, weights) for values in (stated, happened))
+    counts = np.bincount(bins)
+    marker = {"color": plots.BLUE, "size": 5 + 15 * np.sqrt(counts / counts.max())}
+    points = plots.dots(x, y, marker, **plots.hover(counted(count, "prediction") for count in counts))
+    subject = "a class" if len(classes) > 1 else f"“{classes[0]}”"
+    yield Figure(
+        "Calibration",
+        f"Near the diagonal, a stated probability of {subject} can be taken at face value. Larger dots hold "
+        "more predictions, and the classes are weighted equally.",
+        plots.plot(
+            [DIAGONAL, points],
+            plots.axis("Stated probability", range=[-0.06, 1.06]),
+            plots.axis("Share that were that class", range=[-0.06, 1.06]),
+            showlegend=False,
+        ),
+    )
+
+
+def confusion(run: Run) -> Iterator[Block]:
+    if not (metrics := run.summary["metrics"]):
+        return
+    rows = [
+        [
+            truth,
+            *(Share(count / sum(counts.values()), f"{round(count, 1):g}") for count in counts.values()),
+            f"{metrics['recall'][truth]:.2f} ({span(run.summary['intervals']['recall'][truth])})",
+        ]
+        for truth, counts in metrics["confusion"].items()
+    ]
+    yield Listing(
+        "Confusion matrix",
+        "The samples of each true class (rows) by their predicted class (columns). Counts are means over the "
+        "repeats. Recall is the share that was predicted rightly, with its 95% interval.",
+        ["True class", *run.classes, "Recall"],
+        rows,
+    )
+
+
+def misclassified(run: Run) -> Iterator[Block]:
+    if (table := run.tables.get("predictions")) is None:
+        return
+    repeats, names = int(table["repeat"].max()), np.array(run.classes, object)[run.data.y]
+    predicted = table["predicted"].reshape(repeats, -1)
+    errors = (predicted != names).sum(axis=0)
+    usually = np.flatnonzero(errors > repeats / 2)
+    rows = [
+        [
+            run.data.samples[sample],
+            names[sample],
+            Counter(predicted[:, sample]).most_common(1)[0][0],
+            Share(errors[sample] / repeats, f"{errors[sample]} of {repeats}"),
+        ]
+        for sample in usually[np.argsort(-errors[usually], kind="stable")][:MOST_LISTED]
+    ]
+    some = f"{len(rows)} of {len(usually):,}; predictions.csv has them all. " * (len(rows) < len(usually))
+    if rows:
+        yield Listing(
+            "Misclassified samples",
+            f"{some}A sample that most repeats get wrong may be hard to classify, or mislabelled.",
+            ["Sample", "True class", "Predicted", "Wrong in"],
+            rows,
+        )

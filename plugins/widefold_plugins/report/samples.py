@@ -1,0 +1,91 @@
+"""The samples along their principal components, and those that lie apart."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.linalg import eigh
+
+from widefold import Data, Factor, Matrix, Vector
+from widefold_plugins.report import plots
+from widefold_plugins.report.blocks import Block, Figure, Listing, Text
+from widefold_plugins.report.run import Run
+from widefold_plugins.report.titles import title_of
+
+MOST_CELLS = 2_000_000
+MOST_SAMPLES_FITTED = 400
+MOST_LISTED = 10
+HOW_TO_READ = "Each dot is a sample, and those that lie close together are alike."
+
+
+def components(run: Run) -> Iterator[Block]:
+    """The workflow's own PCA; without one, an ordinary PCA, unless the batches' chapter shows it."""
+    table = run.tables.get("pca")
+    if table is not None and "PC2" in table and (step := run.step("pca")):
+        yield Text(f"The first two components of {title_of(step.method.name)}. {HOW_TO_READ}")
+        yield from scatters(run, np.column_stack([table["PC1"], table["PC2"]]), ("PC1", "PC2"), "PCA")
+    elif run.matrices.unadjusted is None:
+        yield Text(f"Ordinary PCA of the values {run.values_are}. {HOW_TO_READ}")
+        yield from scatters(run, *ordinary_pca(run.matrices.prepared), "PCA")
+
+
+def scatters(run: Run, scores: Matrix, axes: tuple[str, str], title: str) -> Iterator[Figure]:
+    """The same points by response and by batch."""
+
+    def figure(name: str | None, by: Factor | Vector | None, colours: tuple[str, ...]) -> Figure:
+        traces = plots.coloured(scores[:, 0], scores[:, 1], run.data.samples, by, colours)
+        return Figure(f"{title}, by {name}" if name else title, "", plots.plot(traces, *axes))
+
+    if run.response is not None or not run.data.batch:
+        yield figure("class" if run.classes else run.roles.response, run.response, plots.CLASS_COLOURS)
+    if run.data.batch:
+        yield figure("batch", run.data.batch, plots.BATCH_COLOURS)
+
+
+def ordinary_pca(data: Data) -> tuple[Matrix, tuple[str, str]]:
+    """Two components' scores and axis titles. A large matrix gives an even spread of its rows and columns."""
+    x = data.x.take(plots.evenly(len(data.features), max(MOST_CELLS // len(data.x), 200)), axis=1)
+    present = ~np.isnan(x)
+    x = np.where(present, x - x.sum(axis=0, where=present) / present.sum(axis=0).clip(1), 0)
+    fitted = x[plots.evenly(len(x), MOST_SAMPLES_FITTED)]
+    vectors = eigh(fitted @ fitted.T, subset_by_index=(len(fitted) - 2, len(fitted) - 1))[1][:, ::-1]
+    scores = x @ np.linalg.qr(np.pad(fitted.T @ vectors, ((0, 1), (0, 0))))[0][:-1]
+    first, second = (scores**2).sum(axis=0) / (np.vdot(x, x) or 1)
+    return scores, (f"PC1 ({first:.0%} of variance)", f"PC2 ({second:.0%} of variance)")
+
+
+def outlier_map(run: Run) -> Iterator[Block]:
+    if (table := run.tables.get("pca")) is None:
+        return
+    within, beside = table["score_distance"], table["orthogonal_distance"]
+    yield Figure(
+        "Outlier map",
+        "A sample past either dotted line is flagged. To the right, it is extreme along the components; "
+        "above, it differs in ways that they do not describe.",
+        plots.plot(
+            plots.coloured(within, beside, table["sample"], run.response),
+            plots.axis(
+                "Distance within the components (1 = cut-off)", range=[0, 1.1 * within.max(initial=1)]
+            ),
+            plots.axis("Distance from them (1 = cut-off)", range=[0, 1.1 * beside.max(initial=1)]),
+            shapes=[plots.rule("x", 1), plots.rule("y", 1)],
+        ),
+    )
+
+
+def outlier_table(run: Run) -> Iterator[Block]:
+    if (table := run.tables.get("pca")) is None or not table["outlier"].any():
+        return
+    within, beside = table["score_distance"], table["orthogonal_distance"]
+    flagged = np.flatnonzero(table["outlier"])
+    furthest = flagged[np.argsort(-np.maximum(within, beside)[flagged])][:MOST_LISTED]
+    columns = {"Sample": list(table["sample"][furthest])}
+    if run.classes:
+        columns["Class"] = [run.classes[code] for code in run.data.y[furthest]]
+    for name, distances in {"Distance within": within, "Distance from": beside}.items():
+        columns[name] = [f"{distance:.2f}" for distance in distances[furthest]]
+    some = f"The furthest {len(furthest)} of {len(flagged):,}; pca.csv has them all. " * (
+        len(furthest) < len(flagged)
+    )
+    yield Listing.of(
+        "Flagged samples", f"{some}A flag is a reason to check a sample, not proof of a fault.", columns
+    )

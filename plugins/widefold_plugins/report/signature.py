@@ -1,0 +1,168 @@
+"""The features that the final model uses: their values, their scores, and how surely they were chosen."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from widefold import Factor, Indices, Matrix
+from widefold_plugins.report import plots
+from widefold_plugins.report.blocks import Block, Figure, Listing, Share
+from widefold_plugins.report.run import Run
+from widefold_plugins.report.words import counted, number
+
+MOST_ROWS = 25
+MOST_COLUMNS = 300
+MOST_BARS = 60
+ROW_HEIGHT = 17
+LARGEST_Z = 2.5
+BLUE_TO_RED = [[0, "#2166AC"], [0.5, "#F7F7F7"], [1, "#B2182B"]]
+
+
+def z_scores(values: Matrix) -> Matrix:
+    masked = np.ma.masked_invalid(values)
+    spread = masked.std(axis=0)
+    return np.ma.filled((masked - masked.mean(axis=0)) / np.ma.where(spread > 0, spread, 1), np.nan)
+
+
+def _pattern(run: Run, z: Matrix) -> Indices:
+    """For each feature, the class in which it is highest; or 1 if it rises with a numeric response."""
+    z = np.nan_to_num(z)
+    if not run.classes:
+        return ((run.data.y - run.data.y.mean()) @ z > 0).astype(np.int64)
+    member = run.data.response.one_hot()[0]
+    return (member / member.sum(axis=1, keepdims=True) @ z).argmax(axis=0)
+
+
+def heat_map(run: Run) -> Iterator[Block]:
+    if not run.signature.size:
+        return
+    _, names, values = run.top_of_signature(MOST_ROWS)
+    z = z_scores(values)
+    rows = _pattern(run, z).argsort(kind="stable")
+    columns = run.data.y.argsort(kind="stable")[plots.evenly(len(z), MOST_COLUMNS)]
+    cells = {
+        "type": "heatmap",
+        "z": z[columns][:, rows].T.round(2),
+        "zmin": -LARGEST_Z,
+        "zmax": LARGEST_Z,
+        "colorscale": BLUE_TO_RED,
+        "colorbar": {
+            "thickness": 10,
+            "outlinewidth": 0,
+            "len": 150,
+            "lenmode": "pixels",
+            "title": {"text": "SD"},
+        },
+        "text": [[plots.label(sample) for sample in run.data.samples[columns]]] * len(rows),
+        "hoverinfo": "text+z",
+    }
+    which = (
+        f"The first {len(names)} of {len(run.signature):,} features"
+        if len(names) < len(run.signature)
+        else "Features"
+    )
+    some = f"{len(columns)} of the samples" if len(columns) < len(z) else "samples"
+    bare = {"showgrid": False, "showline": False, "ticks": ""}
+    x, borders = _sample_axis(run, columns)
+    yield Figure(
+        "Heat map",
+        f"{which} (rows) in {some} (columns), with values {run.values_are}. Red is above a feature's "
+        "mean and blue below. The features were chosen on these very samples, so new ones will show less "
+        "contrast.",
+        plots.plot(
+            [cells], x | bare, plots.named_ticks(names[rows], autorange="reversed", **bare), shapes=borders
+        ),
+        wide=True,
+        height=max(ROW_HEIGHT * len(rows) + 70, 200),
+    )
+
+
+def _sample_axis(run: Run, columns: Indices) -> tuple[plots.Json, list[plots.Json]]:
+    """Each class's name under its samples, and lines between the classes."""
+    if not isinstance(run.response, Factor):
+        ticks = plots.evenly(len(columns), 7)
+        values = [number(value) for value in run.data.y[columns[ticks]]]
+        return plots.axis(f"Samples in order of {run.roles.response}", tickvals=ticks, ticktext=values), []
+    sizes = np.bincount(run.data.y[columns], minlength=len(run.classes))
+    ends = sizes.cumsum() - 0.5
+    borders = [plots.rule("x", end, dash="solid") for end in ends[:-1]]
+    return plots.named_ticks(run.classes) | {"tickvals": ends - sizes / 2}, borders
+
+
+def top_features(run: Run) -> Iterator[Block]:
+    if not run.signature.size:
+        return
+    table, (rows, names, values) = run.tables["features"], run.top_of_signature(MOST_ROWS)
+    patterns = run.classes or ("falls", "rises")
+    columns: dict[str, list[str] | list[Share]] = {
+        "Feature": list(names),
+        "Rank": [f"{rank:,}" for rank in table["rank"][rows]],
+        "Score": [number(score) for score in table["score"][rows]],
+        "Highest in" if run.classes else "With the response": [
+            patterns[code] for code in _pattern(run, z_scores(values))
+        ],
+        "Stability": [Share(share, f"{share:.0%}") for share in table["stability"][rows]],
+    }
+    if np.isnan(table["score"][rows]).all():
+        del columns["Score"]
+    yield Listing.of(
+        "Top features",
+        "Stability is the share of cross-validation folds that chose the feature. One with a low share may "
+        "well be absent from the signature of another study. features.csv has every feature.",
+        columns,
+    )
+
+
+def score_curve(run: Run) -> Iterator[Block]:
+    if (sizing := run.step("size")) is None:
+        return
+    table = run.tables["features"]
+    ranks = np.unique(np.geomspace(1, len(table["rank"]), 600).round().astype(int))
+    named = plots.hover(f"{rank:,}: {table['feature'][rank - 1]}" for rank in ranks)
+    traces = [plots.line(ranks, table["score"][ranks - 1], plots.GREY, **named)]
+    chosen = run.signature[plots.evenly(len(run.signature), 500)]
+    marker = {"color": plots.BLUE, "size": 6}
+    traces.append(
+        plots.dots(chosen + 1, table["score"][chosen], marker, **plots.hover(table["feature"][chosen]))
+    )
+    # A classifier may choose among what the screen passes on, so the cut is the size rule's.
+    cut = len(sizing.state["columns"])
+    tied = np.count_nonzero(table["score"][cut:] == table["score"][cut - 1]) if cut else 0
+    ties = f" The cut is arbitrary: {counted(tied, 'feature')} past it scored as well as the last before it."
+    yield Figure(
+        "Screening scores",
+        f"All {counted(len(table['rank']), 'feature')} from best to worst. Dots are in the signature."
+        + (ties if tied else ""),
+        plots.plot(
+            traces,
+            plots.axis("Rank", type="log", dtick=1, tickformat=",d"),
+            "Score",
+            shapes=[plots.rule("x", cut + 0.5, f"cut after {cut:,}")],
+            showlegend=False,
+        ),
+    )
+
+
+def stability(run: Run) -> Iterator[Block]:
+    if (table := run.tables.get("features")) is None or not table["stability"].any():
+        return
+    shares = table["stability"]
+    used = np.flatnonzero(shares)
+    rows = used[np.argsort(-shares[used], kind="stable")][:MOST_BARS]
+    traces = []
+    for name, colour, wanted in (("in the signature", plots.BLUE, True), ("not in it", plots.GREY, False)):
+        at = np.flatnonzero(table["selected"][rows] == wanted)
+        bars = {"type": "bar", "x": at + 1, "y": shares[rows[at]], "width": 0.8, "marker": {"color": colour}}
+        traces.append({**bars, "name": name, **plots.hover(table["feature"][rows[at]])})
+    yield Figure(
+        "Stability",
+        f"The folds chose {counted(len(used), 'different feature')} among them. Many short bars mean that "
+        "other sets of features would serve as well.",
+        plots.plot(
+            traces,
+            f"The {len(rows)} features chosen most often",
+            plots.axis("Folds that chose it", tickformat=".0%", range=[0, 1.03]),
+            barmode="overlay",
+            showlegend=True,
+        ),
+    )

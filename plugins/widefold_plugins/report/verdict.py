@@ -1,0 +1,134 @@
+"""The opening of the report: what the run shows, in plain words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from widefold import Mask
+from widefold_plugins.report.blocks import Block, Note, Text, Tile
+from widefold_plugins.report.run import Run
+from widefold_plugins.report.titles import heading_of
+from widefold_plugins.report.words import counted, joined, span
+
+LEVEL = 0.05
+BASELINES = {"majority": "guessing", "batch_only": "the batch alone"}
+STABLE = 0.5
+LEADERS = 3
+
+
+def study(run: Run) -> str:
+    data = run.summary["data"]
+    classes = ", ".join(f"{size:,} {name}" for name, size in data["classes"].items())
+    nouns = {"features": "feature", "batches": "batch", "groups": "group"}
+    return joined(
+        [
+            counted(data["samples"], "sample") + (f" ({classes})" if classes else ""),
+            *(counted(data[key], noun) for key, noun in nouns.items() if data[key]),
+        ]
+    )
+
+
+def conclusion(run: Run) -> Iterator[Block]:
+    """A claim needs both an interval above every baseline and, if it was run, the permutation test."""
+    if not run.summary["metrics"]:
+        return
+    summary, p = run.summary, run.summary["permutation_p"]
+    baselines = {name: scores["balanced_accuracy"] for name, scores in summary["baselines"].items()}
+    low, high = summary["intervals"]["balanced_accuracy"]
+    clear = low > max(baselines.values())
+    significant = clear if p is None else p <= LEVEL
+    if clear and significant:
+        yield Text(f"The model tells {_contrast(run)}.", "supported")
+    elif clear or significant:
+        yield Text(f"There is only weak evidence that the model tells {_contrast(run)}.", "doubtful")
+    else:
+        yield Text(f"This study does not show that the model tells {_contrast(run)}.", "doubtful")
+    rivals = f"{baselines['majority']:.0%} by guessing"
+    if "batch_only" in baselines:
+        rivals += f" and {baselines['batch_only']:.0%} from knowing the batch alone"
+    doubt = (
+        ""
+        if clear
+        else f", so it may be no better than {BASELINES[max(baselines, key=baselines.__getitem__)]}"
+    )
+    yield Text(
+        f"On samples that it had not seen, it recognized {summary['metrics']['balanced_accuracy']:.0%} of each "
+        f"class on average, against {rivals}. Given the size of the study, the true figure may lie anywhere "
+        f"from {low:.0%} to {high:.0%}{doubt}. {_shuffles(summary)}"
+    )
+
+
+def _contrast(run: Run) -> str:
+    if run.roles.one_vs_rest:
+        return f"“{run.roles.one_vs_rest}” from the other samples"
+    if len(run.classes) == 2:
+        return f"“{run.classes[1]}” from “{run.classes[0]}”"
+    # One class that stands apart is enough to beat guessing, so this claims no more.
+    return f"the {len(run.classes)} classes of “{run.roles.response}” apart better than chance"
+
+
+def _shuffles(summary: dict[str, Any]) -> str:
+    if not (count := len(summary["permutation_scores"])):
+        return "No permutation test was run."
+    as_good = round(summary["permutation_p"] * (count + 1)) - 1
+    return f"Of {counted(count, 'run')} on shuffled labels, {as_good or 'none'} did as well."
+
+
+def scores(run: Run) -> Iterator[Block]:
+    summary = run.summary
+    if not summary["metrics"]:
+        return
+    for metric, name in {
+        "balanced_accuracy": "Balanced accuracy",
+        "accuracy": "Accuracy",
+        "auc": "AUC",
+    }.items():
+        interval = f"95% interval {span(summary['intervals'][metric])}"
+        yield Tile(name, f"{summary['metrics'][metric]:.2f}", interval)
+    if (p := summary["permutation_p"]) is not None:
+        yield Tile(
+            "Permutation p", f"{p:.3g}", f"from {counted(len(summary['permutation_scores']), 'shuffle')}"
+        )
+
+
+def other_findings(run: Run) -> Iterator[Block]:
+    if (size := run.summary["signature_size"]) is not None:
+        yield Text(_signature(run, size))
+    for found in run.summary["analyses"]:
+        yield Text(f"{heading_of(found['method'])}: {found['headline']}")
+    if shares := (run.summary["batch"] or {}).get("variance"):
+        before, after = shares["before"]["batch"], shares["after"]["batch"]
+        yield Text(
+            f"Batch accounts for {before:.0%} of the variance before adjustment, and {after:.0%} after."
+        )
+    if (table := run.tables.get("pca")) is not None:
+        yield Text(_outliers(run, table["outlier"]))
+
+
+def _signature(run: Run, size: int) -> str:
+    if not run.signature.size:
+        return f"The final model uses {counted(size, 'feature')}." if size else "No feature is selected."
+    table = run.tables["features"]
+    leaders = joined(table["feature"][run.signature[:LEADERS]])
+    stable = int((table["stability"][run.signature] >= STABLE).sum())
+    caution = " Expect another study to choose a largely different list." if stable < size / 2 else ""
+    return (
+        f"The signature has {counted(size, 'feature')}{', led by' if size > LEADERS else ':'} {leaders}. "
+        f"At least half of the folds chose {'all' if stable == size else stable or 'none'} of them.{caution}"
+    )
+
+
+def _outliers(run: Run, flagged: Mask) -> str:
+    if not flagged.any():
+        return "PCA flags no sample as outlying."
+    names = run.data.samples[flagged]
+    which = f": {joined(names)}" if len(names) <= LEADERS else ""
+    sentence = f"PCA flags {counted(len(names), 'sample')} as outlying{which}."
+    if mostly := [
+        f"“{name}”" for code, name in enumerate(run.classes) if flagged[run.data.y == code].mean() > 0.5
+    ]:
+        sentence += f" They include most of {joined(mostly)}, so that may be biology, not a fault."
+    return sentence
+
+
+def warnings(run: Run) -> Iterator[Block]:
+    return map(Note, run.results.warnings)
