@@ -15,6 +15,7 @@ from widefold.stages.classification import Classifier
 from widefold.stages.method import Method
 from widefold.stages.selection import Screen, SizeRule
 from widefold.stages.transforms import BatchAdjuster, Decomposition, Transform
+from widefold.variance import Shares, variance_shares
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,9 @@ class FittedPipeline:
     """The features that the model uses, most important first."""
     pca: Table | None = None
     adjusted: Data | None = None
-    """What the batch step gave, if it is to be saved."""
+    """What the batch step gave for every sample, if it is to be saved."""
+    variance: dict[str, Shares] | None = None
+    """The shares of variance "before" and "after" the batch step."""
     described: list[dict[str, Any]] = field(default_factory=list)
     """Each step's settings, and its facts about the fit."""
     notes: list[str] = field(default_factory=list)
@@ -43,15 +46,21 @@ class FittedPipeline:
 
 def fit_pipeline(methods: Sequence[Method], data: Data, calls: Calls) -> FittedPipeline:
     fitted = FittedPipeline()
+    # `data` is what the next step learns from; `everyone` also has the samples dropped as outliers.
+    everyone = data
     for position, method in enumerate(methods):
         state: State = {}
         if isinstance(method, Transform):
             state = calls.fit(method, data)
             if isinstance(method, Decomposition):
                 fitted.pca = calls.project(method, state, data, trained_on=True).table(data.samples)
-            data, _ = pass_on(method, state, data, calls)
-            if isinstance(method, BatchAdjuster) and method.save:
-                fitted.adjusted = data
+            before, (data, _) = everyone, pass_on(method, state, data, calls)
+            everyone = data if len(data.x) == len(before.x) else _with_dropped(method, state, before, calls)
+            if isinstance(method, BatchAdjuster):
+                fitted.variance = {"before": variance_shares(before), "after": variance_shares(everyone)}
+                fitted.adjusted = everyone if method.save else None
+                fitted.notes += _dropped_batch_notes(data, everyone)
+                state = method.as_final(state)
         elif isinstance(method, SizeRule):
             screen = methods[position - 1]
             assert isinstance(screen, Screen)
@@ -72,6 +81,22 @@ def pass_on(method: Transform, state: State, train: Data, calls: Calls) -> tuple
     """The training data as the next step receives it, and the rows left if some were dropped."""
     rows = calls.training_rows(method, state, train)
     return calls.transform(method, state, train if rows is None else train.rows(rows)), rows
+
+
+def _with_dropped(method: Transform, state: State, everyone: Data, calls: Calls) -> Data:
+    if isinstance(method, BatchAdjuster):
+        method = method.model_copy(update={"unseen": "leave"})
+    return calls.transform(method, state, everyone)
+
+
+def _dropped_batch_notes(train: Data, everyone: Data) -> list[str]:
+    assert train.batch and everyone.batch
+    lost = [name for name in everyone.batch.levels if name not in train.batch.levels]
+    note = (
+        f"Every sample of the batch {listed(lost)} is dropped as an outlier, so it is not adjusted. "
+        "Put the batch step before the pca step."
+    )
+    return [note] if lost else []
 
 
 def require_classes(labels: Labels) -> None:

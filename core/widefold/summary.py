@@ -74,7 +74,7 @@ def summarize(
         "permutation_p": None,
         "permutation_scores": [],
         "signature_size": None if fitted.signature is None else len(fitted.signature),
-        "batch": study.batch_table and study.batch_table.summary(),
+        "batch": _batch(study, fitted),
         "analyses": [
             {"method": method.name, "headline": findings.headline, "table": table or None, **findings.summary}
             for table, (method, findings) in zip(_table_names(found), found, strict=True)
@@ -97,6 +97,12 @@ def _data(study: Study) -> dict[str, Any]:
         "batches": data.batch and len(data.batch.levels),
         "groups": data.group and len(data.group.levels),
     }
+
+
+def _batch(study: Study, fitted: FittedPipeline) -> dict[str, Any] | None:
+    """The table needs classes, and the variance needs a batch step."""
+    table = study.batch_table.summary() if study.batch_table else {}
+    return table | ({"variance": fitted.variance} if fitted.variance else {}) or None
 
 
 def _versions(workflow: Workflow) -> dict[str, Any]:

@@ -57,6 +57,14 @@ class BatchAdjuster(Transform):
     save: bool = False
     """Write the adjusted matrix to adjusted.tsv.gz."""
 
+    def as_final(self, state: State) -> State:
+        """The state, marked as the one that the model keeps."""
+        return {**state, "final": np.array([True])}
+
+    def is_final(self, state: State) -> bool:
+        """Whether a new batch comes from the user, and is worth a warning. In a fold it does not."""
+        return "final" in state
+
 
 @dataclass(frozen=True)
 class Projection:
@@ -85,10 +93,14 @@ class Decomposition(Transform):
 
     @abstractmethod
     def project(self, state: State, data: Data, trained_on: bool) -> Projection:
-        """`trained_on` says that these are the fitted samples, which lie closer than new ones."""
+        """`trained_on` says that these are the fitted samples, in order. They lie closer than new ones."""
+
+    def scores(self, state: State, data: Data) -> Matrix:
+        """The scores alone, for a method that can give them more cheaply."""
+        return self.project(state, data, trained_on=False).scores
 
     def apply(self, state: State, data: Data) -> Matrix:
-        return self.project(state, data, trained_on=False).scores if self.changes_matrix else data.x
+        return self.scores(state, data) if self.changes_matrix else data.x
 
     def features(self, state: State, features: Names) -> Names:
         return component_names(self.components) if self.changes_matrix else features

@@ -1,6 +1,6 @@
 import numpy as np
 
-from widefold import Data, Indices, Matrix, State
+from widefold import Data, Indices, Matrix, State, Vector
 from widefold_plugins.batch.per_batch import PerBatchAdjuster, largest
 from widefold_plugins.dwd.pairs import Settings, fit_pairs
 from widefold_plugins.moments import column_means
@@ -21,17 +21,21 @@ class DwdShift(PerBatchAdjuster):
         return super().reference_among(batches) or largest(batches)
 
     def target(self, data: Data, batches: dict[str, Indices]) -> State:
-        return {"reference": data.x[batches[self.reference_among(batches)]]}
+        reference = data.x[batches[self.reference_among(batches)]]
+        centre = column_means(reference)
+        reference -= centre
+        return {"centre": centre, "reference": reference, "gram": reference @ reference.T}
 
     def estimate(self, target: State, x: Matrix, is_reference: bool) -> State:
         if is_reference:
             return {"shift": np.zeros(x.shape[1])}
-        both = np.concatenate([target["reference"], x])
-        both -= column_means(both)
-        side = np.repeat([0, 1], [len(target["reference"]), len(x)])
-        direction = fit_pairs(both @ both.T, side[None], 2, Settings()).coefficients[0, 0] @ both
-        gap = direction @ (column_means(x) - column_means(target["reference"]))
-        return {"shift": direction * gap / (direction @ direction or 1.0)}
+        reference, x = target["reference"], x - target["centre"]
+        across = x @ reference.T
+        gram = np.block([[target["gram"], across.T], [across, x @ x.T]])
+        side = np.repeat([0, 1], [len(reference), len(x)])
+        weights = fit_pairs(gram, side[None], 2, Settings()).coefficients[0, 0]
+        direction = weights[side == 0] @ reference + weights[side == 1] @ x
+        return {"shift": direction * (direction @ column_means(x)) / (direction @ direction or 1.0)}
 
-    def adjust(self, target: State, parameters: State, x: Matrix) -> Matrix:
-        return x - parameters["shift"]
+    def adjust(self, target: State, parameters: State, sample: Vector) -> Vector:
+        return sample - parameters["shift"]

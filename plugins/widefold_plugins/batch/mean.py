@@ -1,4 +1,4 @@
-from widefold import Data, Indices, Matrix, State
+from widefold import Data, Indices, Matrix, State, Vector
 from widefold_plugins.batch.per_batch import PerBatchAdjuster
 from widefold_plugins.moments import column_means
 
@@ -20,6 +20,6 @@ class MeanShift(PerBatchAdjuster):
     def estimate(self, target: State, x: Matrix, is_reference: bool) -> State:
         return {"mean": column_means(x)}
 
-    def adjust(self, target: State, parameters: State, x: Matrix) -> Matrix:
+    def adjust(self, target: State, parameters: State, sample: Vector) -> Vector:
         # In this order a feature that is constant within batches comes out exactly constant.
-        return x - parameters["mean"] + target["centre"]
+        return sample - parameters["mean"] + target["centre"]
