@@ -1,9 +1,11 @@
+from typing import Any, Literal
+
 import numpy as np
 
-from widefold import Matrix, Vector
-from widefold_plugins.moments import reciprocal
-from widefold_plugins.pca.median import geometric_median
-from widefold_plugins.pca.subspace import SampleSpacePca
+from widefold import State
+from widefold_plugins.pca.median import geometric_median, mad, spatial_signs
+from widefold_plugins.pca.space import SampleSpace, leading_axes
+from widefold_plugins.pca.subspace import SampleSpacePca, Subspace
 
 
 class Spherical(SampleSpacePca):
@@ -16,8 +18,17 @@ class Spherical(SampleSpacePca):
     name = "pca.spherical"
     citation = "Locantore, Marron, Simpson, Tripoli, Zhang and Cohen (1999), Test 8:1"
 
-    def axes(self, coordinates: Matrix) -> tuple[Vector, Matrix]:
-        centre = geometric_median(coordinates)
-        offsets = coordinates - centre
-        directions = offsets * reciprocal(np.linalg.norm(offsets, axis=1))[:, None]
-        return centre, np.linalg.eigh(directions.T @ directions)[1][:, ::-1]
+    order: Literal["eigenvalue", "mad"] = "eigenvalue"
+    """What ranks the components. "mad", as in rrcov, demotes those that a few samples carry, and
+    also those that set a minority apart."""
+
+    def subspace(self, space: SampleSpace, seed: int) -> Subspace:
+        centre = geometric_median(space.points)
+        signs = spatial_signs(space.points, centre)
+        axes = leading_axes(signs, space.rank if self.order == "mad" else self.components)
+        if self.order == "mad":
+            axes = axes[:, np.argsort(-mad(signs @ axes), kind="stable")[: self.components]]
+        return Subspace(centre, axes, {"sphere_eigenvalues": np.square(signs @ axes).mean(axis=0)})
+
+    def describe(self, state: State) -> dict[str, Any]:
+        return super().describe(state) | {"sphere_eigenvalues": state["sphere_eigenvalues"].tolist()}

@@ -1,60 +1,87 @@
-"""What the PCA methods share: fitting in sample space, scores, and the outlier map."""
+"""What the PCA methods share: fitting in sample space, scores, and outlier flags."""
 
 from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from scipy.special import chdtri
+from pydantic import Field
 
 from widefold import Data, Decomposition, InputError, Matrix, Projection, State, Vector
-from widefold_plugins.moments import column_means, reciprocal
+from widefold_plugins.moments import reciprocal
+from widefold_plugins.pca.outliers import calibrate, held_out_places, orthogonal_distances, score_distances
+from widefold_plugins.pca.space import SampleSpace, offset_slabs, squared_distances
 
-SMALLEST_EIGENVALUE = 1e-10
-MAD_TO_SD = 1.4826
-TAIL, Z_OF_TAIL = 0.025, 1.96
+
+@dataclass(frozen=True)
+class Subspace:
+    """In the coordinates of a SampleSpace."""
+
+    centre: Vector
+    axes: Matrix
+    """An orthonormal column for each component."""
+    facts: State = field(default_factory=dict)
+    """What else the method keeps in its state."""
 
 
 class SampleSpacePca(Decomposition):
+    false_alarms: float = Field(0.025, ge=1e-9, le=0.2)
+    """The share of ordinary samples that may be flagged as outliers."""
+    outlier_share: float = Field(0.1, ge=0, le=0.3)
+    """A group that stands apart is structure, not outliers, if it is more than this share of the
+    samples. Samples far from the components are flagged even in larger numbers."""
+
     @abstractmethod
-    def axes(self, coordinates: Matrix) -> tuple[Vector, Matrix]:
-        """A centre and orthonormal columns, for samples given in a basis of their own span."""
+    def subspace(self, space: SampleSpace, seed: int) -> Subspace: ...
+
+    def space(self, x: Matrix) -> SampleSpace:
+        return SampleSpace.of(x)
+
+    def complexity(self) -> float:
+        return self.components
 
     def fit(self, data: Data) -> State:
-        mean = column_means(data.x)
-        centred = data.x - mean
-        values, vectors = np.linalg.eigh(centred @ centred.T)
-        kept = np.flatnonzero(values > SMALLEST_EIGENVALUE * values[-1])[::-1]
-        if self.components > len(kept):
+        space = self.space(data.x)
+        if self.components > space.rank:
             raise InputError(
-                f"the samples span only {len(kept)} dimensions. Ask for that many components or fewer."
+                f"the {len(data.x)} training samples span only {space.rank} dimensions, which is too few "
+                f"for components = {self.components}. Ask for fewer."
             )
-        lengths = np.sqrt(values[kept])
-        centre, axes = self.axes(vectors[:, kept] * lengths)
-        to_samples = vectors[:, kept] / lengths
-        loadings = (to_samples @ axes[:, : self.components]).T @ centred
-        loadings *= np.sign(np.take_along_axis(loadings, np.abs(loadings).argmax(axis=1)[:, None], axis=1))
-        state = {"centre": mean + to_samples @ centre @ centred, "loadings": loadings}
-        scores, distances = _place(state, data.x)
-        rooted = distances ** (2 / 3)
-        cut_off = (
-            (np.median(rooted) + Z_OF_TAIL * _mad(rooted)) ** 1.5 if self.components < len(kept) else 0.0
-        )
-        return {**state, "spread": _mad(scores), "distance_cut_off": np.array([cut_off])}
+        found = self.subspace(space, data.seed)
+        rows = space.in_features(np.column_stack([found.centre, found.axes]))
+        centre, loadings = space.origin + rows[0], rows[1:]
+        signs = np.sign(np.take_along_axis(loadings, np.abs(loadings).argmax(axis=1)[:, None], axis=1))
+        axes = found.axes * signs.T
+        along = np.square(space.points @ axes - found.centre @ axes).sum(axis=0)
+        places = held_out_places(space, found.centre, axes)
+        return {
+            "centre": centre,
+            "loadings": loadings * signs,
+            "shares": along / squared_distances(space.points, found.centre).sum(),
+            **calibrate(*places, self.false_alarms, self.outlier_share),
+            **found.facts,
+        }
+
+    def scores(self, state: State, data: Data) -> Matrix:
+        return _projected(state, data.x)
 
     def project(self, state: State, data: Data, trained_on: bool) -> Projection:
-        scores, distances = _place(state, data.x)
-        within = np.linalg.norm(scores * reciprocal(state["spread"]), axis=1) / np.sqrt(
-            chdtri(self.components, TAIL)
-        )
-        beside = distances * reciprocal(state["distance_cut_off"])
-        return Projection(scores, (within > 1) | (beside > 1), within, beside)
+        if trained_on:
+            within, beside = state["training_within"], state["training_beside"]
+        else:
+            projected = _projected(state, data.x)
+            within = score_distances(projected, state["score_middle"], state["score_limits"])
+            beside = orthogonal_distances(squared_distances(data.x, state["centre"]), projected)
+            beside *= reciprocal(state["distance_limit"])
+        return Projection(self.scores(state, data), (within > 1) | (beside > 1), within, beside)
+
+    def describe(self, state: State) -> dict[str, Any]:
+        return {"shares": state["shares"].tolist()}
 
 
-def _place(state: State, x: Matrix) -> tuple[Matrix, Vector]:
-    """Each sample's scores, and its distance from the components."""
-    centred = x - state["centre"]
-    scores = centred @ state["loadings"].T
-    return scores, np.sqrt((np.einsum("ij,ij->i", centred, centred) - (scores**2).sum(axis=1)).clip(0))
-
-
-def _mad(values: Matrix) -> Vector:
-    return MAD_TO_SD * np.median(np.abs(values - np.median(values, axis=0)), axis=0)
+def _projected(state: State, x: Matrix) -> Matrix:
+    scores, start = np.zeros((len(x), len(state["loadings"]))), 0
+    for slab in offset_slabs(x, state["centre"]):
+        scores += slab @ state["loadings"][:, start : start + slab.shape[1]].T
+        start += slab.shape[1]
+    return scores

@@ -1,0 +1,16 @@
+from widefold_plugins.pca.space import SampleSpace, leading_axes
+from widefold_plugins.pca.subspace import SampleSpacePca, Subspace
+
+
+class Classical(SampleSpacePca):
+    """Ordinary PCA: the directions of greatest variance about the mean.
+
+    The most precise choice for clean data, and the one to compare the robust methods with. A single
+    distant sample, or a pair of relatives, can take a component for itself.
+    """
+
+    name = "pca.classical"
+
+    def subspace(self, space: SampleSpace, seed: int) -> Subspace:
+        centre = space.points.mean(axis=0)
+        return Subspace(centre, leading_axes(space.points - centre, self.components))

@@ -1,0 +1,21 @@
+import numpy as np
+
+from widefold import Data, Matrix, State
+from widefold_plugins.pca.deviations import least_deviations
+from widefold_plugins.pca.vl1 import VisualL1
+
+
+class L1(VisualL1):
+    """L1-PCA*: the directions of pca.vl1, with scores of least absolute error.
+
+    A few wild values in a sample hardly move its scores, so it suits `output = "scores"` on data with
+    bad cells. It takes a regression for each sample, and pca.vl1 makes the better plots.
+    """
+
+    name = "pca.l1"
+    citation = "Brooks, Dula and Boone (2013), Computational Statistics and Data Analysis 61:83"
+
+    def scores(self, state: State, data: Data) -> Matrix:
+        # A writable copy in C order, so that the solver is compiled only once.
+        loadings = np.array(state["loadings"], order="C")
+        return np.array([least_deviations(loadings, row - state["centre"], np.inf)[0] for row in data.x])

@@ -1,0 +1,60 @@
+"""The minimum covariance determinant: the mean and spread of the tightest majority of the samples."""
+
+import numpy as np
+from scipy.special import chdtri
+
+from widefold import Mask, Matrix, Vector
+
+TAIL = 0.025
+STARTS, FINALISTS = 250, 10
+FIRST_STEPS, MOST_STEPS = 2, 100
+RIDGE = 1e-12
+
+
+def univariate_mcd(values: Matrix, kept: int) -> tuple[Vector, Vector]:
+    """Each row's location and scale, from its tightest `kept` values and then from all that agree."""
+    count = values.shape[1]
+    ordered = np.sort(values, axis=1)
+    pivot = ordered[:, count - kept, None].copy()
+    ordered -= pivot
+    sums, squares = _window_sums(ordered, kept), _window_sums(ordered**2, kept)
+    tightest = (squares - sums**2 / kept).argmin(axis=1)[:, None]
+    deviations = (ordered - np.take_along_axis(sums, tightest, axis=1) / kept) ** 2
+    edge = np.partition(deviations, kept - 1, axis=1)[:, kept - 1, None]
+    agree = deviations <= edge * max(chdtri(1, TAIL) / chdtri(1, 1 - kept / count), 1)
+    return pivot[:, 0] + ordered.mean(axis=1, where=agree), ordered.std(axis=1, where=agree, ddof=1)
+
+
+def _window_sums(values: Matrix, width: int) -> Matrix:
+    """Summed outward from a place that every window holds, so that no wild value is ever subtracted."""
+    split = values.shape[1] - width
+    sums = np.cumsum(values[:, split:], axis=1)[:, width - split - 1 :]
+    sums[:, :split] += np.cumsum(values[:, :split][:, ::-1], axis=1)[:, ::-1]
+    return sums
+
+
+def mcd_inliers(points: Matrix, kept: int, rng: np.random.Generator) -> Mask:
+    """The points that agree with the tightest `kept`, as the FAST-MCD search finds them."""
+    count, width = points.shape
+    ridge = RIDGE * (np.median(np.square(points).sum(axis=1)) or np.square(points).mean())
+    members = np.array([rng.choice(count, min(width + 1, count), replace=False) for _ in range(STARTS)])
+    previous = np.inf
+    for step in range(MOST_STEPS):
+        distances, volumes = _mahalanobis(points, points[members], ridge)
+        best = np.argsort(volumes, kind="stable")[: FINALISTS if step >= FIRST_STEPS else STARTS]
+        members = np.sort(distances[best].argpartition(kept - 1, axis=1)[:, :kept], axis=1)
+        if step > FIRST_STEPS and volumes[best].sum() >= previous:
+            break
+        previous = volumes[best].sum()
+    winner = distances[best[0]]
+    return winner <= np.median(winner) * chdtri(width, TAIL) / chdtri(width, 0.5)
+
+
+def _mahalanobis(points: Matrix, subsets: Matrix, ridge: float) -> tuple[Matrix, Vector]:
+    """For each subset, every point's squared distance, and the log determinant."""
+    means = subsets.mean(axis=1, keepdims=True)
+    subsets = subsets - means
+    variances, axes = np.linalg.eigh(subsets.swapaxes(1, 2) @ subsets / subsets.shape[1])
+    variances = np.maximum(variances, np.maximum(ridge, RIDGE * variances[:, -1:]))
+    whitened = (points - means) @ (axes / np.sqrt(variances)[:, None])
+    return np.einsum("sik,sik->si", whitened, whitened), np.log(variances).sum(axis=1)
