@@ -50,17 +50,17 @@ def _difference(a: float, b: float) -> float:
 
 
 @kernel
-def _rescale(x: Matrix, centre: Vector, factor: Vector, out: Matrix) -> None:
+def _rescale(x: Matrix, first: int, centre: Vector, factor: Vector, out: Matrix) -> None:
     for i in range(len(x)):
-        row, target = x[i], out[i]
-        for j in range(len(row)):
+        row, target = x[i, first:], out[i]
+        for j in range(len(target)):
             target[j] = (row[j] - centre[j]) * factor[j]
 
 
-def rescaled(x: Matrix, centre: Vector, factor: Vector) -> Matrix:
-    """(x - centre) * factor, in one pass."""
-    out = np.empty(x.shape)
-    _rescale(x, centre, factor, out)
+def rescaled(x: Matrix, centre: Vector, factor: Vector, columns: slice = slice(None)) -> Matrix:
+    """(x - centre) * factor in one pass, for all the columns or a run of them."""
+    out = np.empty(x[:, columns].shape)
+    _rescale(x, columns.start or 0, centre[columns], factor[columns], out)
     return out
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from widefold import _core
 from widefold.arrays import Indices, Mask, Matrix, Vector
 from widefold.data import Data
+from widefold.errors import InputError
 from widefold.labels import Labels
 from widefold.stages.method import Method
 
@@ -33,6 +34,9 @@ class Screen(Method):
 
     def score(self, data: Data) -> Vector:
         """One score for each feature, from `data.x` and `data.y`."""
+        given = "classes" if data.classes else "numeric"
+        if given not in self.responses:
+            raise InputError(f'{self.name} takes a response of type "{self.responses[0]}", not "{given}".')
         return self.prepare(data.showing())(data.response)[0]
 
     def prepare(self, data: Data) -> Scorer:

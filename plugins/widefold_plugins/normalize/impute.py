@@ -79,9 +79,9 @@ def _half_minima(data: Data) -> Vector:
 def _nearest_first(data: Data, state: State) -> Indices:
     """For each sample, the donors by mean squared distance over the standardized features both have."""
     squares, shared = np.zeros((2, len(data.x), len(state["donors"])))
+    factor = reciprocal(state["sd"])
     for columns in data.slabs():
-        mean, factor = state["mean"][columns], reciprocal(state["sd"][columns])
-        new, old = (rescaled(x[:, columns].copy(), mean, factor) for x in (data.x, state["donors"]))
+        new, old = (rescaled(x, state["mean"], factor, columns) for x in (data.x, state["donors"]))
         has_new, has_old = ((~np.isnan(z)).astype(np.float64) for z in (new, old))
         new, old = np.where(has_new, new, 0), np.where(has_old, old, 0)
         squares += new**2 @ has_old.T + has_new @ (old**2).T - 2 * new @ old.T

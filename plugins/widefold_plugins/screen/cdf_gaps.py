@@ -1,46 +1,60 @@
-"""Sums of powers of the gap between each class's distribution function and the overall one."""
+"""Scores from the gaps between the classes' distribution functions.
+
+Scaled by the class sizes, a gap moves by a whole number at each sample, so sweeps add it up exactly.
+"""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from widefold import Data, Labels, Mask, Matrix, Scorer, kernel
+from widefold import Labels, Matrix
+from widefold_plugins.moments import reciprocal
+from widefold_plugins.screen.sorting import Order
+from widefold_plugins.screen.sweep import LARGEST, Weights, sweep
 
-
-def gap_scorer(data: Data, power: int) -> Scorer:
-    """Sorts each feature once; every label vector then costs one sweep."""
-    order = np.empty(data.x.shape[::-1], np.int32)
-    ends_run = np.ones(order.shape, bool)
-    for columns in data.slabs():
-        slab = np.ascontiguousarray(data.x[:, columns].T)
-        order[columns] = slab.argsort(axis=1)
-        ordered = np.take_along_axis(slab, order[columns], axis=1)
-        ends_run[columns, :-1] = ordered[:, 1:] != ordered[:, :-1]
-
-    def score(labels: Labels) -> Matrix:
-        member = np.ascontiguousarray(labels.one_hot().transpose(1, 2, 0), np.float64)
-        return _sweep(order, ends_run, member, power)
-
-    return score
+# These keep a sweep's steps and totals in the processor's cache.
+GAPS_PER_SWEEP = 128
+TOTALS_PER_SWEEP = 2**15
 
 
-@kernel
-def _sweep(order: NDArray[np.int32], ends_run: Mask, member: Matrix, power: int) -> Matrix:
-    """`member` is classes by samples by vectors. A run of ties counts at its end, by its length."""
-    class_count, n, vectors = member.shape
-    sizes = member.sum(axis=1)
-    scores, seen, total = np.zeros((vectors, len(order))), np.empty(vectors), np.empty(vectors)
-    for j in range(len(order)):
-        total[:] = 0
-        for k in range(class_count):
-            seen[:], start = 0, 0
-            for rank in range(n):
-                for v in range(vectors):
-                    seen[v] += member[k, order[j, rank], v]
-                if ends_run[j, rank]:
-                    for v in range(vectors):
-                        gap = seen[v] / sizes[k, v] - (rank + 1) / n
-                        total[v] += (rank + 1 - start) * sizes[k, v] * (gap * gap) ** power
-                    start = rank + 1
-        for v in range(vectors):
-            scores[v, j] = total[v] / n**2
+def gaps_from_overall(
+    order: Order, weights: Weights, labels: Labels, class_weights: Matrix, power: int
+) -> Matrix:
+    """The sum over classes k and ranks of weight * class weight * (F_k - F) ** power."""
+    n, member = labels.values.shape[1], labels.one_hot()
+    sizes = member.sum(axis=2).astype(float)
+    factors = class_weights * reciprocal(n * sizes) ** power
+    if len(labels.classes) == 2:
+        # One class's scaled gap mirrors the other's.
+        member, sizes, factors = member[:, :1], sizes[:, :1], factors.sum(axis=1, keepdims=True)
+    scores = np.empty((len(labels), len(order)))
+    for vectors in _runs(len(labels), GAPS_PER_SWEEP // factors.shape[1]):
+        steps = n * member[vectors] - sizes[vectors, :, None]
+        _score(order, weights, steps, factors[vectors], power, scores[vectors])
     return scores
+
+
+def largest_gaps(order: Order, run_lengths: Order, labels: Labels) -> Matrix:
+    """The largest two-sample Kolmogorov-Smirnov statistic among all pairs of classes."""
+    first, second = np.triu_indices(len(labels.classes), 1)
+    scores = np.empty((len(labels), len(order)))
+    for vectors in _runs(len(labels), GAPS_PER_SWEEP // len(first)):
+        member = labels[vectors].one_hot()
+        sizes = member.sum(axis=2, keepdims=True).astype(float)
+        steps = member[:, first] * sizes[:, second] - member[:, second] * sizes[:, first]
+        factors = reciprocal(sizes[:, first, 0] * sizes[:, second, 0])
+        _score(order, run_lengths, steps, factors, LARGEST, scores[vectors])
+    return scores
+
+
+def _score(order: Order, weights: Weights, steps: Matrix, factors: Matrix, power: int, out: Matrix) -> None:
+    """`steps` is vectors by gaps by samples, and `factors` is vectors by gaps."""
+    by_sample = steps.reshape(factors.size, -1).T.copy()
+    combine = np.maximum if power == LARGEST else np.add
+    for features in _runs(len(order), TOTALS_PER_SWEEP // factors.size):
+        totals = sweep(order[features], weights[features], by_sample, power).T.copy()
+        totals *= factors.reshape(-1, 1)
+        combine.reduce(totals.reshape(*factors.shape, -1), axis=1, out=out[:, features])
+
+
+def _runs(count: int, length: int) -> list[slice]:
+    length = max(length, 1)
+    return [slice(start, start + length) for start in range(0, count, length)]

@@ -1,7 +1,5 @@
-import numpy as np
-
-from widefold import Data, Labels, Matrix, Scorer, Screen, kernel
-from widefold_plugins.moments import unit_columns
+from widefold import Data, Labels, Matrix, Scorer, Screen, Vector, kernel
+from widefold_plugins.screen.centred import Centred
 from widefold_plugins.screen.contrasts import class_contrasts
 
 # Rounding leaves about this share of the variance unexplained when the classes explain all of it.
@@ -18,28 +16,17 @@ class AnovaF(Screen):
     name = "screen.f"
 
     def prepare(self, data: Data) -> Scorer:
-        unit = unit_columns(data.x)
+        centred = Centred(data)
 
         def score(labels: Labels) -> Matrix:
-            contrasts = class_contrasts(labels)
-            vectors, between, n = contrasts.shape
-            projections = (contrasts.reshape(-1, n) @ unit).reshape(vectors, between, -1)
-            # With one contrast the scores can overwrite the projections.
-            scores = projections[:, 0] if between == 1 else np.empty((vectors, unit.shape[1]))
-            _f_statistics(projections, max(n - between - 1, 1) / between, scores)
+            scores, between = centred.squared_lengths(class_contrasts(labels)), len(labels.classes) - 1
+            _shares_to_f(scores.ravel(), max(len(data.x) - between - 1, 1) / between)
             return scores
 
         return score
 
 
 @kernel
-def _f_statistics(projections: Matrix, degrees_ratio: float, scores: Matrix) -> None:
-    explained = np.empty(scores.shape[1])
-    for vector in range(len(scores)):
-        explained[:] = 0
-        for contrast in projections[vector]:
-            for j in range(len(explained)):
-                explained[j] += contrast[j] ** 2
-        row = scores[vector]
-        for j in range(len(explained)):
-            row[j] = degrees_ratio * explained[j] / max(1 - explained[j], LEAST_UNEXPLAINED)
+def _shares_to_f(explained: Vector, degrees_ratio: float) -> None:
+    for j in range(len(explained)):
+        explained[j] *= degrees_ratio / max(1 - explained[j], LEAST_UNEXPLAINED)

@@ -1,5 +1,6 @@
-from widefold import Data, Scorer, Screen
-from widefold_plugins.screen.cdf_gaps import gap_scorer
+from widefold import Data, Labels, Matrix, Scorer, Screen
+from widefold_plugins.screen.cdf_gaps import gaps_from_overall
+from widefold_plugins.screen.sorting import order_and_run_lengths
 
 
 class MeanVariance(Screen):
@@ -13,4 +14,14 @@ class MeanVariance(Screen):
     citation = "Cui, Li and Zhong (2015), Journal of the American Statistical Association 110:630"
 
     def prepare(self, data: Data) -> Scorer:
-        return gap_scorer(data, power=1)
+        return mean_variance_scorer(data, power=2)
+
+
+def mean_variance_scorer(data: Data, power: int) -> Scorer:
+    order, run_lengths = order_and_run_lengths(data)
+
+    def score(labels: Labels) -> Matrix:
+        class_weights = labels.one_hot().mean(axis=2) / len(data.x)
+        return gaps_from_overall(order, run_lengths, labels, class_weights, power)
+
+    return score

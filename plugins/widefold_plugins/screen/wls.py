@@ -1,29 +1,73 @@
-import numpy as np
+from typing import Annotated, Literal
 
-from widefold import Data, Labels, Matrix, Scorer, Screen
-from widefold_plugins.moments import unit_columns
+import numpy as np
+from pydantic import Field
+
+from widefold import Data, Labels, Matrix, Scorer, Screen, Vector
+from widefold_plugins.screen.centred import Centred
 from widefold_plugins.screen.contrasts import class_contrasts
+from widefold_plugins.screen.slices import sliced
+
+USUAL_SLICES = 10
+SAMPLES_PER_SLICE = 5
+SPIKE_COST = 0.1
+# A Gram matrix gives eigenvalues below this share of the largest to fewer than about six digits.
+TRUSTED_EIGENVALUE = 1e-10
 
 
 class WeightedLeverage(Screen):
     """The weighted leverage score, which judges each feature in the light of all the others.
 
-    Use it when features share hidden factors that have nothing to do with the response. It sees only
-    differences in means, and heavy tails mislead it.
+    Use it when features share hidden factors that have nothing to do with the response, as the spots
+    of a tissue section do. It sees only differences in means, between classes or between slices of a
+    numeric response, and heavy tails mislead it.
     """
 
     name = "screen.wls"
     citation = "Zhong, Liu and Zeng (2023), Journal of the American Statistical Association 118:135"
+    responses = ("classes", "numeric")
+
+    scaled: bool = True
+    """Give every feature the same variance. Otherwise, as published, large variances score higher."""
+    slices: int | None = Field(None, ge=2, le=1000)
+    """How many slices to cut a numeric response into. By default 10, or fewer under 50 samples."""
+    components: Literal["all", "spikes"] | Annotated[int, Field(ge=1)] = "all"
+    """How many leading components to use. "spikes" counts those that stand out, and so discards any
+    signal that lies outside the dominant variation."""
 
     def prepare(self, data: Data) -> Scorer:
-        unit = unit_columns(data.x)
-        values, vectors = np.linalg.eigh(unit @ unit.T)
-        kept = values > values[-1] * max(unit.shape) * np.finfo(float).eps
-        whitening = (vectors[:, kept] / np.sqrt(values[kept])) @ vectors[:, kept].T
+        centred, n = Centred(data, self.scaled), len(data.x)
+        singular, left = self._spectrum(centred.whole())
+        count = self._component_count(singular, n)
+        singular, left = singular[:count], np.ascontiguousarray(left[:, :count])
+        slices = self.slices or min(USUAL_SLICES, n // SAMPLES_PER_SLICE)
 
         def score(labels: Labels) -> Matrix:
-            contrasts = class_contrasts(labels) @ whitening
-            loadings = (contrasts.reshape(-1, len(unit)) @ unit).reshape(*contrasts.shape[:2], -1)
-            return np.einsum("vcj,vcj->vj", loadings, loadings)
+            contrasts = class_contrasts(sliced(labels, slices))
+            whitened = (contrasts.reshape(-1, n) @ left / singular) @ left.T
+            return centred.squared_lengths(whitened.reshape(contrasts.shape))
 
         return score
+
+    def _spectrum(self, x: Matrix) -> tuple[Vector, Matrix]:
+        """The singular values that are not zero, largest first, and their left vectors."""
+        is_wide, most = len(x) <= x.shape[1], min(len(x) - 1, x.shape[1])
+        wide, rounding = x if is_wide else x.T, max(x.shape) * np.finfo(float).eps
+        values, vectors = np.linalg.eigh(wide @ wide.T)
+        values, vectors = values[::-1][:most], vectors[:, ::-1]
+        if self.scaled or values[-1] > values[0] * TRUSTED_EIGENVALUE:
+            singular = np.sqrt(values[values > values[0] * rounding])
+        else:
+            vectors, singular, _ = np.linalg.svd(np.linalg.qr(wide.T, mode="r").T)
+            singular = singular[singular > singular[0] * rounding][:most]
+        vectors = vectors[:, : len(singular)]
+        return singular, vectors if is_wide else x @ (vectors / singular)
+
+    def _component_count(self, singular: Vector, n: int) -> int:
+        if isinstance(self.components, int):
+            return self.components
+        if self.components == "all" or not singular.size:
+            return len(singular)
+        shares = (singular / singular[0]) ** 2
+        gained = (shares - np.log1p(shares)).cumsum()
+        return int((SPIKE_COST * np.arange(1, len(shares) + 1) / np.sqrt(n) - gained).argmin()) + 1

@@ -1,0 +1,35 @@
+import math
+
+from widefold import Data, Labels, Matrix, Scorer, Screen
+from widefold_plugins.screen.cdf_gaps import largest_gaps
+from widefold_plugins.screen.slices import sliced
+from widefold_plugins.screen.sorting import order_and_run_lengths
+
+FEWEST_SLICES = 3
+# Distinct fractions of class sizes differ by far more than this, and equal ones should tie.
+DECIMALS = 13
+
+
+class Kolmogorov(Screen):
+    """The Kolmogorov filter: the largest gap between two classes' distribution functions.
+
+    It uses ranks alone and sees any kind of difference. With small classes its scores are coarse and
+    tie often, and with many classes it is weak. A numeric response gets the fused filter: the sum of
+    the scores for 3, 4, ... up to log n slices of the response.
+    """
+
+    name = "screen.kolmogorov"
+    citation = "Mai and Zou (2013), Biometrika 100:229; (2015), Annals of Statistics 43:1471"
+    responses = ("classes", "numeric")
+
+    def prepare(self, data: Data) -> Scorer:
+        order, run_lengths = order_and_run_lengths(data)
+        most_slices = math.ceil(math.log(len(data.x)))
+
+        def score(labels: Labels) -> Matrix:
+            scores = largest_gaps(order, run_lengths, sliced(labels, FEWEST_SLICES))
+            for count in () if labels.classes else range(FEWEST_SLICES + 1, most_slices + 1):
+                scores += largest_gaps(order, run_lengths, sliced(labels, count))
+            return scores.round(DECIMALS, out=scores)
+
+        return score

@@ -1,0 +1,86 @@
+"""Each feature's samples in order, found once for a training set and shared by all its label vectors."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from widefold import Data, Indices, Matrix, kernel
+
+Order: TypeAlias = NDArray[np.unsignedinteger[Any]]
+"""Features by ranks: sample numbers, in the narrowest type that holds them."""
+
+RANKS_PER_STEP = 4
+"""Rows are padded with zeros to a multiple of this, so that a sweep can take several ranks at a time."""
+MAGNITUDE_BITS = 2**63 - 1
+
+
+def padded(rows: int, n: int, dtype: type | None = None) -> NDArray[Any]:
+    """Zeros with room for n ranks in each row, by default in the type of an `Order`."""
+    return np.zeros((rows, n + -n % RANKS_PER_STEP), dtype or np.min_scalar_type(n))
+
+
+def order_and_run_lengths(data: Data) -> tuple[Order, Order]:
+    """The length of each run of equal values stands at its last rank, and zero at its others."""
+    order, lengths = (padded(*data.x.shape[::-1]) for _ in range(2))
+    for columns, values in _sorted_slabs(data, order):
+        _run_lengths(values, lengths[columns])
+    return order, lengths
+
+
+def order_and_spacings(data: Data) -> tuple[Order, Matrix]:
+    """A spacing is the distance from the value at a rank to the next one."""
+    order, spacings = padded(*data.x.shape[::-1]), padded(*data.x.shape[::-1], float)
+    for columns, values in _sorted_slabs(data, order):
+        np.subtract(values[:, 1:], values[:, :-1], out=spacings[columns, : len(data.x) - 1])
+    return order, spacings
+
+
+def _sorted_slabs(data: Data, order: Order) -> Iterator[tuple[slice, Matrix]]:
+    """Fills in `order`, and gives each slab's sorted values.
+
+    numpy sorts several times faster than it argsorts, so a value's last bits carry its sample number.
+    """
+    sample_bits = 2 ** len(data.x).bit_length() - 1
+    for columns in data.slabs():
+        slab = data.x[:, columns].T.copy()
+        keys, values = np.empty(slab.shape, np.int64), np.empty(slab.shape)
+        _pack(slab.view(np.int64), sample_bits, keys)
+        keys.sort(axis=1)
+        _unpack(keys, sample_bits, slab, order[columns], values)
+        yield columns, values
+
+
+@kernel
+def _pack(bits: Indices, sample_bits: int, keys: Indices) -> None:
+    for j in range(len(bits)):
+        for sample in range(bits.shape[1]):
+            # Flipping a negative number's magnitude makes integers sort as the floats do.
+            rising = bits[j, sample] ^ ((bits[j, sample] >> 63) & MAGNITUDE_BITS)
+            keys[j, sample] = (rising & ~sample_bits) | sample
+
+
+@kernel
+def _unpack(keys: Indices, sample_bits: int, slab: Matrix, order: Order, values: Matrix) -> None:
+    """An insertion sort mends the order of the few values that differ only in their last bits."""
+    for j in range(len(keys)):
+        for rank in range(keys.shape[1]):
+            sample, place = keys[j, rank] & sample_bits, rank
+            value = slab[j, sample]
+            while place > 0 and values[j, place - 1] > value:
+                values[j, place], order[j, place] = values[j, place - 1], order[j, place - 1]
+                place -= 1
+            values[j, place], order[j, place] = value, sample
+
+
+@kernel
+def _run_lengths(values: Matrix, lengths: Order) -> None:
+    last = values.shape[1] - 1
+    for j in range(len(values)):
+        length = 1
+        for rank in range(last):
+            ends = values[j, rank] != values[j, rank + 1]
+            lengths[j, rank] = length * ends
+            length = length * (not ends) + 1
+        lengths[j, last] = length
