@@ -1,9 +1,13 @@
 """Runs the test and cluster steps, each on the matrix that keeps it valid."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
+from itertools import takewhile
 
-from widefold.arrays import Mask
+import numpy as np
+
+from widefold.arrays import Mask, Names
 from widefold.calls import Calls, require_complete
 from widefold.data import Data
 from widefold.stages.analysis import Analysis, Clustering, Findings, SignificanceTest
@@ -13,22 +17,25 @@ from widefold.stages.transforms import Decomposition, Normalizer, Transform
 
 def run_analyses(methods: Sequence[Method], data: Data, calls: Calls) -> list[tuple[Analysis, Findings]]:
     """`methods` has the first option of every step: a tuned choice would have seen the labels."""
+    transforms = [method for method in methods if isinstance(method, Transform) and method.changes_matrix]
 
     @cache
     def matrix(adjusted: bool) -> Data:
-        return transformed(_transforms(methods) if adjusted else _normalizers(methods), data, calls)
+        return transformed(transforms, data, calls) if adjusted else _normalized(transforms, data, calls)
 
     found: list[tuple[Analysis, Findings]] = []
-    called: Mask | None = None
-    for method in methods:
+    called: Names | None = None
+    for position, method in enumerate(methods):
         if isinstance(method, SignificanceTest | Clustering):
             given = matrix(method.reads_adjusted)
             require_complete(method, given)
             with calls.into(method):
-                findings = (
-                    method.cluster(given, called) if isinstance(method, Clustering) else method.test(given)
-                )
-            called = called if findings.called is None else findings.called
+                settled = method.following(methods[:position])
+                if isinstance(settled, Clustering):
+                    findings = settled.cluster(given, None if called is None else _among(given, called))
+                else:
+                    findings = settled.test(given)
+                called = called if findings.called is None else given.features[findings.called]
             found.append((method, findings))
     return found
 
@@ -40,16 +47,33 @@ def transformed(transforms: Sequence[Transform], data: Data, calls: Calls) -> Da
     return data
 
 
-def _transforms(methods: Sequence[Method]) -> list[Transform]:
-    return [method for method in methods if isinstance(method, Transform) and method.changes_matrix]
+def _normalized(transforms: Sequence[Transform], raw: Data, calls: Calls) -> Data:
+    """Through the normalizers that act on the features themselves, and leave them their variances."""
+    data, skipped = raw, []
+    for method in takewhile(lambda method: not isinstance(method, Decomposition), transforms):
+        if isinstance(method, Normalizer) and method.skipped_by_tests:
+            skipped.append(method)
+        elif isinstance(method, Normalizer):
+            if data.has_missing and not method.accepts_missing:
+                data = _filled(skipped, data, calls)
+            data = transformed([method], data, calls)
+    return _with_gaps(data, raw) if raw.has_missing and not data.has_missing else data
 
 
-def _normalizers(methods: Sequence[Method]) -> list[Transform]:
-    """Those that act on the features themselves, and leave them their variances."""
-    kept: list[Transform] = []
-    for method in _transforms(methods):
-        if isinstance(method, Decomposition):
-            break
-        if isinstance(method, Normalizer) and not method.skipped_by_tests:
-            kept.append(method)
-    return kept
+def _with_gaps(data: Data, raw: Data) -> Data:
+    """An imputed value must not pass for an observation."""
+    _, here, there = np.intersect1d(data.features, raw.features, return_indices=True)
+    x = data.x.copy()
+    x[:, here] = np.where(np.isnan(raw.x[:, there]), np.nan, x[:, here])
+    return replace(data, x=x)
+
+
+def _filled(skipped: Sequence[Normalizer], data: Data, calls: Calls) -> Data:
+    """Through the skipped step that imputes, if there is one."""
+    outputs = (transformed([method], data, calls) for method in skipped if method.accepts_missing)
+    return next((output for output in outputs if not output.has_missing), data)
+
+
+def _among(data: Data, names: Names) -> Mask:
+    wanted = set(names)
+    return np.array([feature in wanted for feature in data.features], bool)

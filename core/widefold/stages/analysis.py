@@ -1,8 +1,9 @@
 """The stages that run once, on all samples, and give findings instead of a model."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from widefold.arrays import Mask, Table
 from widefold.data import Data
@@ -28,6 +29,10 @@ class Analysis(Method):
     reads_adjusted: ClassVar[bool] = False
     """Whether it takes the matrix after batch adjustment. Per-feature models must not: they take
     it from before, and put the batch in the model."""
+
+    def following(self, earlier: Sequence[Method]) -> Self:
+        """The method with any defaults settled that depend on the steps before it."""
+        return self
 
 
 class SignificanceTest(Analysis):

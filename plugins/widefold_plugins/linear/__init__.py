@@ -1,0 +1,1 @@
+"""A linear model for every feature: designs, fits, variance priors and subset searches."""

@@ -1,0 +1,122 @@
+"""Least squares for every feature, each on the samples that it has."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from widefold import Data, Indices, Mask, Matrix, Vector
+from widefold_plugins.linear.algebra import entangled, factorise
+from widefold_plugins.linear.strata import Stratum, averaging, rounded_off
+
+CELLS_AT_ONCE = 2**15
+# A residual sum of squares below this share of the total is rounding.
+ROUNDING = 1e-24
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """The features that miss the same samples."""
+
+    features: Indices
+    rows: Indices
+
+    def slabs(self, x: Matrix, copies: int = 1) -> Iterator[tuple[Indices | slice, Matrix]]:
+        """A few features at a time, and their values less the first, which the intercept absorbs."""
+        width = max(CELLS_AT_ONCE // len(self.rows), 256) // copies + 1
+        whole = (len(self.rows), len(self.features)) == x.shape
+        for start in range(0, len(self.features), width):
+            features = slice(start, start + width) if whole else self.features[start : start + width]
+            values = x[:, features] if whole else x[self.rows[:, None], features]
+            yield features, values - values[0]
+
+
+def patterns_of(data: Data) -> list[Pattern]:
+    """A feature with no value at all is in none."""
+    if not data.has_missing:
+        return [Pattern(np.arange(data.x.shape[1]), np.arange(len(data.x)))]
+    present = ~np.isnan(data.x)
+    packed = np.ascontiguousarray(np.packbits(present, axis=0).T)
+    kinds = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
+    alike = np.split(np.argsort(kinds, kind="stable"), np.cumsum(np.bincount(kinds))[:-1])
+    patterns = (Pattern(features, np.flatnonzero(present[:, features[0]])) for features in alike)
+    return [pattern for pattern in patterns if pattern.rows.size]
+
+
+class Projector:
+    """A stratum's model on some of the samples."""
+
+    def __init__(self, stratum: Stratum, rows: Indices, within_share: float = 0.0) -> None:
+        """`within_share` is the part of a sample's variance that it does not share with its group."""
+        columns, self.averaging = stratum.columns[rows], None
+        if stratum.averaged:
+            means = averaging(stratum.averaged.codes[rows])
+            variances = 1 - within_share + within_share * means.max(axis=1, keepdims=True)
+            self.averaging = means / np.sqrt(variances)
+            columns = rounded_off(self.averaging @ columns, columns)
+        self.basis, triangle = factorise(columns)
+        self.count = len(stratum.tested)
+        self.triangle = triangle[-self.count :, -self.count :].copy()
+        """The tested columns, cleared of the others, in the coordinates of the scores."""
+        self.dof = len(columns) - np.count_nonzero(triangle.diagonal())
+
+    def reduced(self, values: Matrix) -> Matrix:
+        return values if self.averaging is None else self.averaging @ values
+
+    def split(self, values: Matrix) -> tuple[Matrix, Vector]:
+        """The scores and residual variances of reduced values, which are left holding the residuals."""
+        scores = self.basis @ values
+        values -= self.basis.T @ scores
+        left = np.einsum("ij,ij->j", values, values)
+        noise = ROUNDING * np.einsum("ij,ij->j", scores, scores)
+        left[left <= noise] = 0
+        tested = scores[-self.count :]
+        tested[tested**2 <= noise] = 0
+        return tested, left / max(self.dof, 1)
+
+    def to_effects(self) -> Matrix:
+        """Turns scores into coefficients, with NaN for those that these samples cannot estimate."""
+        lost = self.triangle.diagonal() == 0
+        if not lost.any():
+            return np.linalg.inv(self.triangle)
+        inverse = np.linalg.inv(np.where(lost, np.eye(self.count), self.triangle))
+        inverse[entangled(self.triangle)] = np.nan
+        return inverse
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    scores: Matrix
+    """Tested coefficients by features: the projections on the tested columns, made orthonormal."""
+    effects: Matrix
+    variance: Vector
+    dof: Vector
+    """The residual degrees of freedom."""
+    triangles: list[Matrix]
+    """One for each pattern."""
+
+    @property
+    def noisy(self) -> Mask:
+        return (self.variance > 0) & (self.dof > 0)
+
+
+def fit_stratum(x: Matrix, patterns: list[Pattern], stratum: Stratum, within_share: float = 0.0) -> Fit:
+    shape = len(stratum.tested), x.shape[1]
+    fit = Fit(np.zeros(shape), np.full(shape, np.nan), np.zeros(shape[1]), np.zeros(shape[1]), [])
+    for pattern in patterns:
+        projector = Projector(stratum, pattern.rows, within_share)
+        to_effects = projector.to_effects()
+        fit.triangles.append(projector.triangle)
+        for features, values in pattern.slabs(x):
+            scores, fit.variance[features] = projector.split(projector.reduced(values))
+            fit.scores[:, features], fit.effects[:, features] = scores, to_effects @ scores
+            fit.dof[features] = projector.dof
+    return fit
+
+
+def feature_means(data: Data) -> Vector:
+    """Over the samples that each has; 0 if it has none."""
+    if not data.has_missing:
+        return data.x.mean(axis=0)
+    present = ~np.isnan(data.x)
+    return data.x.sum(axis=0, where=present) / present.sum(axis=0).clip(1)

@@ -1,0 +1,13 @@
+from widefold_plugins.test.per_feature import PerFeatureTest
+
+
+class FTest(PerFeatureTest):
+    """The classical F test of each feature, with false discovery rates.
+
+    For one coefficient it is the t test, paired if the samples come in groups. Each feature's noise
+    is estimated from that feature alone, which suits features on unlike scales. With few replicates
+    test.moderated finds more.
+    """
+
+    name = "test.f"
+    citation = "Benjamini and Hochberg (1995), Journal of the Royal Statistical Society B 57:289"

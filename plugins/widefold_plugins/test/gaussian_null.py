@@ -1,0 +1,74 @@
+"""The entry slope's distribution under normal noise.
+
+A null feature's scores point in a uniform direction, whatever their length. The entry slope is the
+squared length times a share that depends on the direction alone, so its tail is a mixture of F tails.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from widefold import Matrix, Vector
+from widefold_plugins.linear.evidence import SMALLEST_P, Block, upper_tail
+from widefold_plugins.linear.subsets import Search, entry_slopes
+
+DIRECTIONS = 100_000
+DIRECTIONS_WITH_GAPS = 4096
+"""For features with missing values, of which each may need a null of its own."""
+AT_ONCE = 4096
+BINS = 64
+NODES = 128
+
+
+class GaussianNull:
+    def __init__(self, triangle: Matrix, dof: float, search: Search, directions: int, seed: int) -> None:
+        self.count, self.dof = len(triangle), dof
+        rng, gram, shares = np.random.default_rng(seed), triangle.T @ triangle, []
+        for start in range(0, directions, AT_ONCE):
+            scores = rng.standard_normal((self.count, min(AT_ONCE, directions - start)))
+            lengths = np.einsum("ij,ij->j", scores, scores)
+            shares.append(entry_slopes(gram, triangle.T @ scores, search) / lengths)
+        share = np.concatenate(shares)
+        bins = (share * (BINS / share.max())).astype(int).clip(None, BINS - 1)
+        counts, totals = np.bincount(bins), np.bincount(bins, share)
+        self.weights, self.shares = counts[counts > 0] / directions, totals[counts > 0] / counts[counts > 0]
+
+    def tail(self, slopes: Vector) -> Vector:
+        nodes, log_tails, _ = self._table
+        return np.exp(np.interp(self._straightened(slopes), nodes, log_tails))
+
+    def tail_of_smaller(self, smaller: Vector) -> Vector:
+        """The p-value of the smaller of two p-values: the entry slope's and the F test's."""
+        _, log_tails, log_ratios = self._table
+        return (smaller * np.exp(np.interp(-np.log(smaller.clip(SMALLEST_P)), -log_tails, log_ratios))).clip(
+            0, 1
+        )
+
+    def _straightened(self, slopes: Vector) -> Vector:
+        """The scale on which the logarithm of an F tail is close to a line."""
+        return slopes if np.isinf(self.dof) else self.dof * np.log1p(slopes / self.dof)
+
+    @cached_property
+    def _table(self) -> tuple[Vector, Vector, Vector]:
+        nodes = np.append(0, np.geomspace(0.05, min(1200, 200 * self.dof), NODES))
+        slopes = nodes if np.isinf(self.dof) else self.dof * np.expm1(nodes / self.dof)
+        by_share = upper_tail(slopes[:, None] / self.shares, self.count, self.dof)
+        tails = (by_share @ self.weights).clip(SMALLEST_P, 1)
+        # In each direction, a level is reached at whichever of the two tests' lengths is shorter.
+        either = np.maximum(by_share, tails[:, None]) @ self.weights
+        return nodes, np.log(tails), np.log(either / tails)
+
+
+class SidakNull:
+    """Bounds for the forward search, which hold for any number of columns, however correlated."""
+
+    def __init__(self, block: Block) -> None:
+        self.count, self.dof = len(block.kept), block.dof
+
+    def tail(self, slopes: Vector) -> Vector:
+        single = upper_tail(slopes, 1, self.dof)
+        with np.errstate(divide="ignore"):
+            return -np.expm1(self.count * np.log1p(-single))
+
+    def tail_of_smaller(self, smaller: Vector) -> Vector:
+        return (min(self.count, 2) * smaller).clip(0, 1)

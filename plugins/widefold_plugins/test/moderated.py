@@ -1,0 +1,13 @@
+from widefold_plugins.test.per_feature import TrendedTest
+
+
+class Moderated(TrendedTest):
+    """limma's moderated F test: the usual choice for differential expression.
+
+    It shrinks each feature's variance towards those of the others, which gains most when replicates
+    are few. It needs a log scale that the features share: for counts, put normalize.filter and
+    normalize.cpm before it. For one coefficient the statistic is the square of the moderated t.
+    """
+
+    name = "test.moderated"
+    citation = "Smyth (2004), Statistical Applications in Genetics and Molecular Biology 3:3"

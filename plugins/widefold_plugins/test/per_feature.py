@@ -1,0 +1,123 @@
+"""What the tests of one feature at a time have in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from widefold import Data, Findings, Mask, Method, Names, SignificanceTest, Vector, listed
+from widefold_plugins.linear.evidence import Evidence, Moderation, weigh
+from widefold_plugins.linear.options import Designed
+from widefold_plugins.linear.strata import Stratum, strata_of
+
+# On a log scale no value is this many times the median.
+RAW_SKEW = 30
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    statistic: Vector
+    p: Vector
+    q: Vector | None
+    """None if the procedure does not control the false discovery rate."""
+    called: Mask
+    model_class: Names | None = None
+    summary: dict[str, Any] = field(default_factory=dict)
+
+
+def q_values(p: Vector) -> Vector:
+    """By Benjamini and Hochberg. A feature with no p-value is not counted."""
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    q = np.full(len(p), np.nan)
+    q[order] = np.minimum.accumulate((p[order] * len(order) / np.arange(1, len(order) + 1))[::-1])[::-1]
+    return q
+
+
+class PerFeatureTest(Designed, SignificanceTest):
+    alpha: float = Field(0.05, gt=0, lt=1)
+    """The false discovery rate at which features are called."""
+
+    def moderation(self) -> Moderation:
+        return "none"
+
+    def judge(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> Verdicts:
+        statistic, p = evidence.f_test()
+        q = q_values(p)
+        return Verdicts(statistic, p, q, q <= self.alpha)
+
+    def test(self, data: Data) -> Findings:
+        design = self.design_for(data)
+        strata, coefficients = strata_of(design), design.coefficients(design.tested)
+        evidence = weigh(data, strata, self.moderation())
+        verdicts, effects = self.judge(evidence, data, strata), evidence.effects
+        summary = {
+            "called": int(verdicts.called.sum()),
+            "alpha": self.alpha,
+            "tested": int(np.count_nonzero(~np.isnan(verdicts.p))),
+            "controls_fdr": verdicts.q is not None,
+            "terms": [":".join(term) for term in design.tested],
+            "coefficients": coefficients,
+            **self._model_summary(evidence, data, strata),
+            **verdicts.summary,
+        }
+        del evidence  # The table takes the room of the scores.
+        order = np.argsort(verdicts.p, kind="stable")
+        for row in effects:
+            row[:] = row[order]
+        table = {
+            "feature": data.features[order],
+            "statistic": verdicts.statistic[order],
+            "p": verdicts.p[order],
+            "q": np.full(len(order), np.nan) if verdicts.q is None else verdicts.q[order],
+            **{f"effect_{name}": row for name, row in zip(coefficients, effects, strict=True)},
+        }
+        if verdicts.model_class is not None:
+            table["model_class"] = verdicts.model_class[order]
+        notes = design.notes() + _notes(data, verdicts.p)
+        return Findings(self._headline(summary), summary, table, verdicts.called, notes)
+
+    def _model_summary(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> dict[str, Any]:
+        compared = [("between" if stratum.averaged else "within") + " groups" for stratum in strata]
+        summary: dict[str, Any] = {"compared": compared if data.group else ["between samples"]}
+        if self.moderation() != "none":
+            summary["trend"] = self.moderation() == "trend"
+            summary["prior_dof"] = [None if np.isinf(prior.dof) else prior.dof for prior in evidence.priors]
+        return summary
+
+    def _headline(self, summary: dict[str, Any]) -> str:
+        found = f"{summary['called']:,} of {summary['tested']:,} features"
+        found += f" depend on {', '.join(summary['terms']) if self.design else 'the response'}"
+        if summary["controls_fdr"]:
+            return f"{found}, at a false discovery rate of {self.alpha:g}."
+        return f"{found} at a nominal {self.alpha:g}. This variant does not control false discoveries."
+
+
+class TrendedTest(PerFeatureTest):
+    """A test that shares variances between features."""
+
+    trend: bool | None = None
+    """Let the prior variance follow a feature's mean, as counts need. By default, on after normalize.cpm."""
+
+    def following(self, earlier: Sequence[Method]) -> Self:
+        from_counts = any(method.name == "normalize.cpm" for method in earlier)
+        return self.model_copy(update={"trend": from_counts}) if self.trend is None else self
+
+    def moderation(self) -> Moderation:
+        return "trend" if self.trend else "constant"
+
+
+def _notes(data: Data, p: Vector) -> list[str]:
+    notes = []
+    if (untested := data.features[np.isnan(p)]).size:
+        notes.append(
+            f"No p-value, for too few values or no residual variance ({len(untested):,}): {listed(untested)}."
+        )
+    sample = data.x[0][~np.isnan(data.x[0])]
+    if sample.size and sample.min() >= 0 and sample.max() > RAW_SKEW * max(np.median(sample), 1):
+        notes.append(
+            "The values look like raw counts or intensities, but the test assumes a log scale. "
+            "Put normalize.cpm or normalize.log before it."
+        )
+    return notes

@@ -1,0 +1,112 @@
+import math
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+from scipy.special import stdtrit
+
+from widefold import Data, Indices, InputError, Mask, Vector
+from widefold_plugins.linear.evidence import Block, Evidence, Moderation
+from widefold_plugins.linear.strata import Stratum, strata_of
+from widefold_plugins.linear.subsets import MOST_FOR_HULL, Curves, Search, entry_slopes
+from widefold_plugins.test.bootstrap_null import bootstrap_tail
+from widefold_plugins.test.gaussian_null import DIRECTIONS, DIRECTIONS_WITH_GAPS, GaussianNull, SidakNull
+from widefold_plugins.test.per_feature import TrendedTest, Verdicts, q_values
+from widefold_plugins.test.selecting import class_summary, model_classes, runs
+
+FEWEST_DRAWS, MOST_DRAWS = 100, 10_000
+CLASS_LEVEL = 0.01
+"""A called feature's class takes at least the coefficients that are significant at this level."""
+
+
+class RateDistortionTest(TrendedTest):
+    """Finds the features that change, and which coefficients change in each.
+
+    All features pay one price per coefficient, and the statistic is the highest price at which a
+    feature still buys any. That beats the F test when few coefficients are at work, as step coding
+    often makes them in a time course; the default combination with the F test limits the loss when
+    many are. The false discovery rate is of features: the model classes are descriptive. The
+    formulas are reconstructed from a talk, not taken from the paper.
+    """
+
+    name = "test.rate_distortion"
+    citation = "Jörnsten (2009), Journal of Computational and Graphical Statistics 18:613"
+    selects = True
+
+    search: Search = "hull"
+    """Try every subset ("hull"), or add or drop one coefficient at a time. Past 12 coefficients it is
+    always "forward"."""
+    null: Literal["gaussian", "bootstrap"] = "gaussian"
+    """Take p-values from normal theory, or from resampled residuals."""
+    combined: bool | None = None
+    """Take the better of this test and the F test, and pay for having tried both. By default on,
+    except with the bootstrap."""
+    moderated: bool = True
+    """Shrink the variances, as test.moderated does."""
+
+    @model_validator(mode="after")
+    def _null_suits_the_test(self) -> Self:
+        if self.null == "bootstrap" and self.combined:
+            raise ValueError('the combined test needs null = "gaussian". Remove one of the two.')
+        if self.null == "bootstrap" and self.alpha < 1 / MOST_DRAWS:
+            raise ValueError(f'an alpha below {1 / MOST_DRAWS:g} needs null = "gaussian".')
+        return self
+
+    def check(self, data: Data) -> None:
+        super().check(data)
+        if self.null == "bootstrap" and len(strata_of(self.design_for(data))) > 1:
+            raise InputError(
+                "the bootstrap cannot test terms within groups and terms between them at once. "
+                'Name one kind in `terms`, or use null = "gaussian".'
+            )
+
+    def moderation(self) -> Moderation:
+        return super().moderation() if self.moderated else "none"
+
+    def judge(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> Verdicts:
+        search = self.search if len(evidence.scores) <= MOST_FOR_HULL else "forward"
+        slopes = np.full(len(evidence.dof), np.nan)
+        for block in evidence.blocks():
+            for features in runs(block.features):
+                slopes[features] = entry_slopes(block.gram, evidence.products(block, features), search)
+        combined = self.null == "gaussian" and self.combined is not False
+        if self.null == "bootstrap":
+            draws = max(FEWEST_DRAWS, math.ceil(1 / self.alpha))
+            p, by_slope = bootstrap_tail(slopes, evidence, data, strata[0], search, draws), slopes > 0
+        else:
+            p, by_slope = _gaussian_tail(slopes, evidence, data, search, combined)
+        q = q_values(p)
+        called = q <= self.alpha
+        cut_off = slopes.min(where=called & by_slope, initial=np.inf)
+
+        def choose(block: Block, features: Indices, curves: Curves) -> Indices:
+            price = min(cut_off, stdtrit(block.dof, CLASS_LEVEL / 2) ** 2)
+            # Just under its own entry slope, so that no called feature is left with nothing.
+            return curves.chosen(slopes[features].clip(None, price) * (1 - 1e-9))
+
+        classes = model_classes(evidence, called, search, choose)
+        summary = {"search": search, "combined": combined, "slope": None if np.isinf(cut_off) else cut_off}
+        return Verdicts(slopes, p, q, called, classes, summary | class_summary(classes, called))
+
+
+def _gaussian_tail(
+    slopes: Vector, evidence: Evidence, data: Data, search: Search, combined: bool
+) -> tuple[Vector, Mask]:
+    """The p-values, and where it is the slope and not the F test that gives them."""
+    p, by_slope = evidence.f_test()[1], slopes > 0
+    nulls: dict[tuple[bytes, float], GaussianNull | SidakNull] = {}
+    for block in evidence.blocks():
+        # Samples that are replicates of each other leave the same design when they are missing.
+        key = (block.gram.round(9) + 0.0).tobytes(), block.dof
+        if key not in nulls and not 1 < len(block.kept) <= len(evidence.scores) <= MOST_FOR_HULL:
+            nulls[key] = SidakNull(block)
+        elif key not in nulls:
+            directions = DIRECTIONS if block.samples == len(data.x) else DIRECTIONS_WITH_GAPS
+            nulls[key] = GaussianNull(block.triangle, block.dof, search, directions, data.seed)
+        for features in runs(block.features[by_slope[block.features]]):
+            tail = nulls[key].tail(slopes[features])
+            if combined:
+                by_slope[features] = tail <= p[features]
+                tail = nulls[key].tail_of_smaller(np.minimum(tail, p[features]))
+            p[features] = tail
+    return p, by_slope

@@ -1,0 +1,55 @@
+from typing import Literal
+
+import numpy as np
+
+from widefold import Data, Matrix
+from widefold_plugins.linear.evidence import Evidence, upper_tail
+from widefold_plugins.linear.strata import Stratum
+from widefold_plugins.linear.subsets import curves
+from widefold_plugins.test.per_feature import PerFeatureTest, Verdicts, q_values
+from widefold_plugins.test.selecting import class_summary, model_classes, runs
+
+
+class Stepwise(PerFeatureTest):
+    """Stepwise F tests, a baseline for test.rate_distortion.
+
+    Each step adds or drops one coefficient per feature, and corrects for multiple testing across the
+    features. Only the corrected forward search controls the false discovery rate; the other variants
+    call several times too many, and give no q-values. The model classes are descriptive.
+    """
+
+    name = "test.stepwise"
+    selects = True
+
+    search: Literal["forward", "backward"] = "forward"
+    """Start from no coefficient and add the strongest, or from all and drop the weakest."""
+    corrected: bool = True
+    """In the forward search, allow for the strongest coefficient having been picked from several."""
+
+    def judge(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> Verdicts:
+        statistics, p = self._partial_tests(evidence)
+        sizes, undecided = np.zeros(p.shape[1], np.int64), np.arange(p.shape[1])
+        forward = self.search == "forward"
+        for step in range(len(p)) if forward else reversed(range(len(p))):
+            rejected = q_values(p[step, undecided]) <= self.alpha
+            sizes[undecided[rejected]] = step + 1
+            undecided = undecided[rejected == forward]
+        called = sizes > 0
+        classes = model_classes(evidence, called, self.search, lambda _, at, found: found.of_size(sizes[at]))
+        deciding = (0 if forward else (sizes - 1).clip(0)), np.arange(len(sizes))
+        q = q_values(p[0]) if forward and self.corrected else None
+        return Verdicts(statistics[deciding], p[deciding], q, called, classes, class_summary(classes, called))
+
+    def _partial_tests(self, evidence: Evidence) -> tuple[Matrix, Matrix]:
+        """Sizes from 1 up by features: the test of the last coefficient, against that model's residual."""
+        statistics, p = np.full((2, *evidence.scores.shape), np.nan)
+        for block in evidence.blocks():
+            count = len(block.kept)
+            unused = np.arange(count)[::-1, None]
+            for features in runs(block.features):
+                gains = curves(block.gram, evidence.products(block, features), self.search).gains
+                variance = 1 + (gains[-1] - gains[1:] - unused) / (block.dof + unused)
+                statistics[:count, features] = partial = np.diff(gains, axis=0).clip(0) / variance
+                candidates = unused + 1 if self.search == "forward" and self.corrected else 1
+                p[:count, features] = (upper_tail(partial, 1, block.dof + unused) * candidates).clip(0, 1)
+        return statistics, p
