@@ -1,15 +1,17 @@
 from pydantic import Field
 
-from widefold_plugins.classify.pairwise import PairwiseLinear
-from widefold_plugins.dwd.pairs import Settings
+from widefold import Labels, Matrix
+from widefold_plugins.classify.pairwise_kernel import PairwiseKernel
+from widefold_plugins.dwd.pairs import PairFits, Settings, fit_pairs
 
 
-class Dwd(PairwiseLinear):
+class Dwd(PairwiseKernel):
     """Distance weighted discrimination: a linear rule in which every sample has a say.
 
     It was made for many more features than samples, where a support vector machine piles its
     samples up on the margin. It depends on the features' units, so standardize them if those
-    differ. More than two classes are told apart in pairs.
+    differ. More than two classes are told apart in pairs. The Gaussian kernel gives a curved rule,
+    which suits a screened signature better than thousands of features.
     """
 
     name = "classify.dwd"
@@ -20,8 +22,9 @@ class Dwd(PairwiseLinear):
     balanced: bool = True
     """Weigh the classes equally, whatever their sizes."""
 
-    def solver_settings(self) -> Settings:
-        return Settings(self.penalty, self.balanced, corrected=self.intercept == "corrected")
+    def fit_grams(self, grams: Matrix, labels: Labels) -> PairFits:
+        settings = Settings(self.penalty, self.balanced, corrected=self.intercept == "corrected")
+        return fit_pairs(grams, labels.values, len(labels.classes), settings)
 
     def complexity(self) -> float:
         return self.penalty

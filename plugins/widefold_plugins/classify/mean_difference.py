@@ -1,5 +1,6 @@
+from widefold import Labels, Matrix
 from widefold_plugins.classify.pairwise import PairwiseLinear
-from widefold_plugins.dwd.pairs import Settings
+from widefold_plugins.dwd.pairs import PairFits, Settings, fit_pairs
 
 
 class MeanDifference(PairwiseLinear):
@@ -11,5 +12,6 @@ class MeanDifference(PairwiseLinear):
 
     name = "classify.mean_difference"
 
-    def solver_settings(self) -> Settings:
-        return Settings(corrected=self.intercept == "corrected", most_steps=0)
+    def fit_grams(self, grams: Matrix, labels: Labels) -> PairFits:
+        settings = Settings(corrected=self.intercept == "corrected", most_steps=0)
+        return fit_pairs(grams, labels.values, len(labels.classes), settings)

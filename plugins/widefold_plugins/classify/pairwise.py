@@ -1,4 +1,4 @@
-"""What DWD and the mean difference share: a linear rule for each pair of classes."""
+"""A linear rule for each pair of classes, fitted on the samples' Gram matrix."""
 
 from abc import abstractmethod
 from typing import Literal
@@ -7,7 +7,7 @@ import numpy as np
 
 from widefold import Data, Fold, Labels, Matrix, Signatures, StackedClassifier, State
 from widefold_plugins.classify.grams import signature_grams
-from widefold_plugins.dwd.pairs import Settings, class_pairs, class_scores, fit_pairs
+from widefold_plugins.dwd.pairs import PairFits, class_pairs, class_scores
 from widefold_plugins.moments import column_means
 
 
@@ -16,12 +16,13 @@ class PairwiseLinear(StackedClassifier):
     """With many features, "plain" sends new samples to the larger class; "corrected" removes that drift."""
 
     @abstractmethod
-    def solver_settings(self) -> Settings: ...
+    def fit_grams(self, grams: Matrix, labels: Labels) -> PairFits:
+        """One problem for each label vector, with Gram matrices as `fit_pairs` takes them."""
 
     def fit(self, data: Data) -> State:
         centre = column_means(data.x)
         centred = data.x - centre
-        fits = fit_pairs(centred @ centred.T, data.response.values, len(data.classes), self.solver_settings())
+        fits = self.fit_grams(centred @ centred.T, data.response)
         return {
             "centre": centre,
             "weights": fits.coefficients[0] @ centred,
@@ -35,14 +36,18 @@ class PairwiseLinear(StackedClassifier):
         return class_scores(margins, int(state["class_count"]))
 
     def score_all_features(self, fold: Fold, labels: Labels) -> Matrix:
-        fits = fit_pairs(fold.gram, labels.values, len(labels.classes), self.solver_settings())
-        return class_scores(fits.margins(fold.gram[len(fold.train.x) :]), len(labels.classes))
+        gram = self.gram(fold)
+        fits = self.fit_grams(gram, labels)
+        return class_scores(fits.margins(gram[len(fold.train.x) :]), len(labels.classes))
+
+    def gram(self, fold: Fold) -> Matrix:
+        return fold.gram
 
     def score_signatures(self, fold: Fold, labels: Labels, signatures: Signatures) -> Matrix:
-        class_count, settings = len(labels.classes), self.solver_settings()
+        class_count = len(labels.classes)
         margins = np.zeros((*signatures.sizes.shape, len(fold.held_out.x), len(class_pairs(class_count))))
         for vectors, columns, grams in signature_grams(fold, signatures):
-            fits = fit_pairs(grams, labels.values[vectors], class_count, settings)
+            fits = self.fit_grams(grams, labels[vectors])
             margins[vectors, columns] = fits.margins(grams[:, len(fold.train.x) :])
         return class_scores(margins, class_count)
 

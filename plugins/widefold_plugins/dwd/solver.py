@@ -98,9 +98,8 @@ def _solve_pair(
     intercept, converged = _midpoint(f, negatives), True
     if most_steps:
         intercept, converged = _newton(k, sign, weight, a, f, intercept, most_steps)
-    if corrected and min(negatives, positives) > 1 and _dot(difference, f) > 0:
-        inflation = _noise_of_mean(k, negatives, n) - _noise_of_mean(k, 0, negatives)
-        intercept = _midpoint(f, negatives) + inflation / 2 * _dot(a, f) / _dot(difference, f)
+    if corrected:
+        intercept = corrected_intercept(k, negatives, a, f, intercept)
     mean = a.sum() / n
     for i in range(n):
         out[members[i]] = (a[i] - mean) * scale
@@ -170,6 +169,20 @@ def _partition(values: Vector, low: int, high: int, pivot: float) -> int:
         values[split] = value
         split += np.uint64(value < pivot)
     return np.int64(split)  # type: ignore[return-value]
+
+
+@kernel
+def corrected_intercept(k: Matrix, negatives: int, a: Vector, f: Vector, plain: float) -> float:
+    """Midway between the classes' means, less what each training sample adds to its own score.
+
+    The rule is f = Ka with a summing to zero, and the first `negatives` samples are one class.
+    """
+    positives = len(f) - negatives
+    separation = f[negatives:].sum() / positives - f[:negatives].sum() / negatives
+    if min(negatives, positives) < 2 or separation <= 0:
+        return plain
+    inflation = _noise_of_mean(k, negatives, len(f)) - _noise_of_mean(k, 0, negatives)
+    return _midpoint(f, negatives) + inflation / 2 * _dot(a, f) / separation
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Kernel logistic regression, and the searches over features and samples that build on it."""

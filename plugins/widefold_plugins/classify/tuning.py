@@ -1,0 +1,99 @@
+"""How a classifier chooses its own setting along a path, on folds of its training samples."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from widefold import Classifier, Indices, Labels, Matrix, State, Vector
+
+Measure = Literal["log loss", "errors"]
+TIE = 1e-9
+
+NOT_SPLIT = (
+    "a class has too few independent samples to cross-validate, so the setting is the simplest that "
+    "classifies the training samples best. Set it yourself, or add samples."
+)
+NO_SIGNAL = "no setting predicted held-out samples better than using no feature. The features may be noise."
+NOT_CONVERGED = "the solver did not converge. Try a larger penalty."
+
+
+class SelfTuning(Classifier):
+    balanced: bool = True
+    """Treat the classes as equally likely. If false, their shares in training are the prior."""
+    folds: int = Field(5, ge=2, le=20)
+    """The folds for the method's own tuning. They respect groups and batches as the engine's do."""
+
+    def tuning(self, labels: Labels, measure: Measure) -> "Tuning":
+        return Tuning(labels, self.folds, self.balanced, measure)
+
+    def log_prior(self, y: Indices) -> Vector:
+        """What to add to scores that treat the classes as equally likely."""
+        return np.zeros(y.max() + 1) if self.balanced else log_shares(y)
+
+    def prior_shift(self, y: Indices) -> Vector:
+        """What to add to the scores of a logistic model, which hold the shares in training."""
+        return self.log_prior(y) - log_shares(y)
+
+    def notes(self, state: State) -> list[str]:
+        return state["notes"].tolist()
+
+
+def log_shares(y: Indices) -> Vector:
+    return np.log(np.bincount(y) / len(y))
+
+
+def sample_weights(y: Indices, balanced: bool) -> Vector:
+    """They sum to one."""
+    weights = 1 / np.bincount(y)[y] if balanced else np.ones(len(y))
+    return weights / weights.sum()
+
+
+class Tuning:
+    def __init__(self, labels: Labels, fold_count: int, balanced: bool, measure: Measure) -> None:
+        y, folds = labels.values[0], labels.folds(fold_count)
+        self.split, self.measure = bool(folds), measure if folds else "errors"
+        self.folds = folds or [(np.arange(len(y)), np.arange(len(y)))]
+        self.truth = y[np.concatenate([held_out for _, held_out in self.folds])]
+        self.weights = sample_weights(self.truth, balanced)
+        self.chance = self.loss(np.tile(np.log(np.bincount(self.truth, self.weights)), (len(y), 1)))
+        self.least = np.inf
+
+    def loss(self, scores: Matrix) -> float:
+        if self.measure == "errors":
+            return float(self.weights @ (scores.argmax(axis=1) != self.truth))
+        own = scores[np.arange(len(scores)), self.truth]
+        return float(self.weights @ (np.logaddexp.reduce(scores, axis=1) - own))
+
+    def best(self, path: Iterable[Sequence[Matrix]], patience: float = np.inf) -> int | None:
+        """The place on the path with the least loss, or None if an earlier path did as well.
+
+        A path gives each fold's held-out scores for each setting, simplest first, and ties go to the
+        simpler. It is given up once `patience` settings in a row do worse than using no feature.
+        """
+        found, failures = None, 0
+        for place, scores in enumerate(path):
+            loss = self.loss(np.concatenate(scores))
+            if loss < self.least - TIE:
+                found, self.least = place, loss
+            failures = failures + 1 if loss > self.chance + TIE else 0
+            if failures >= patience:
+                break
+        return found
+
+    def best_of_folds(
+        self, path: Callable[[Indices, Indices], Iterable[Matrix]], patience: float = np.inf
+    ) -> int:
+        """`best`, where `path` gives one fold's scores from its training and held-out rows."""
+        return self.best(zip(*(path(*fold) for fold in self.folds), strict=True), patience) or 0
+
+    def notes(self) -> list[str]:
+        if not self.split:
+            return [NOT_SPLIT]
+        return [NO_SIGNAL] if self.least > self.chance - TIE else []
+
+
+def noted(notes: Sequence[str], converged: bool = True) -> State:
+    """The part of a state that `SelfTuning.notes` reads."""
+    return {"notes": np.array([*notes] if converged else [*notes, NOT_CONVERGED], str)}
