@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 
-from widefold import Data, Matrix, State
+from widefold import Data, Matrix, Projection, State
 from widefold_plugins.pca.deviations import least_deviations
 from widefold_plugins.pca.vl1 import VisualL1
 
@@ -19,3 +21,6 @@ class L1(VisualL1):
         # A writable copy in C order, so that the solver is compiled only once.
         loadings = np.array(state["loadings"], order="C")
         return np.array([least_deviations(loadings, row - state["centre"], np.inf)[0] for row in data.x])
+
+    def project(self, state: State, data: Data, trained_on: bool) -> Projection:
+        return replace(super().project(state, data, trained_on), scores=self.scores(state, data))

@@ -1,8 +1,8 @@
 """The outlier map, with cut-offs that hold for samples that the fit has not seen.
 
 With far more features than samples, each component contains a little of every training sample's
-noise, so training samples lie closer to the components than any new one will. They are therefore
-placed as if held out, and the cut-offs are read from those places.
+noise, so training samples lie closer to the components than any new one will. Their distances are
+therefore taken as if they were held out. Scores need no such care, since those of new samples shrink.
 """
 
 import math
@@ -24,8 +24,8 @@ SMALL_SAMPLE = 8.0
 """About n times the variance of an estimated cut-off, for normal values of variance one."""
 
 
-def held_out_places(space: SampleSpace, centre: Vector, axes: Matrix) -> tuple[Matrix, Vector]:
-    """Each sample's scores and orthogonal distance, once its own term is out of the centre and the axes."""
+def held_out_distances(space: SampleSpace, centre: Vector, axes: Matrix) -> Vector:
+    """Each sample's orthogonal distance, once its own term is out of the centre and the axes."""
     terms = space.coefficients(np.column_stack([centre, axes]))
     in_centre, in_axes = (space.origin_weights + terms[:, 0]).clip(0, 0.5), terms[:, 1:]
     offsets = (space.points - centre) / (1 - in_centre)[:, None]
@@ -35,8 +35,7 @@ def held_out_places(space: SampleSpace, centre: Vector, axes: Matrix) -> tuple[M
     values, vectors = np.linalg.eigh(np.eye(axes.shape[1]) - half - half.swapaxes(1, 2))
     along = np.einsum("ik,ikl->il", scores - squares[:, None] * in_axes, vectors)
     along *= np.sqrt(reciprocal(values * (values > ROUNDING)))
-    held_out = np.einsum("ikl,il->ik", vectors, along)
-    return held_out, orthogonal_distances(squares, held_out)
+    return orthogonal_distances(squares, along)
 
 
 def orthogonal_distances(squared_radii: Vector, scores: Matrix) -> Vector:
@@ -45,7 +44,7 @@ def orthogonal_distances(squared_radii: Vector, scores: Matrix) -> Vector:
 
 
 def calibrate(scores: Matrix, beside: Vector, false_alarms: float, outlier_share: float) -> State:
-    """The cut-offs, and the training samples' two distances as multiples of them."""
+    """The cut-offs, and the training samples' orthogonal distances as multiples of theirs."""
     least = ROUNDING * np.median(np.hypot(np.linalg.norm(scores, axis=1), beside))
     typical = np.median(beside)
     usual = beside <= max(GROSS_RATIO * typical, typical + GROSS_MADS * float(mad(beside)), least)
@@ -60,8 +59,7 @@ def calibrate(scores: Matrix, beside: Vector, false_alarms: float, outlier_share
         "score_middle": middle,
         "score_limits": spread,
         "distance_limit": np.array([max(limit, MARGIN_FOR_NEW * typical)]),
-        "training_within": score_distances(scores, middle, spread),
-        "training_beside": beside * reciprocal(np.array([limit])),
+        "training_distances": beside * reciprocal(np.array([limit])),
     }
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from widefold import Data, Decomposition, InputError, Matrix, Projection, State, Vector
 from widefold_plugins.moments import reciprocal
-from widefold_plugins.pca.outliers import calibrate, held_out_places, orthogonal_distances, score_distances
+from widefold_plugins.pca.outliers import calibrate, held_out_distances, orthogonal_distances, score_distances
 from widefold_plugins.pca.space import SampleSpace, offset_slabs, squared_distances
 
 
@@ -52,13 +52,13 @@ class SampleSpacePca(Decomposition):
         centre, loadings = space.origin + rows[0], rows[1:]
         signs = np.sign(np.take_along_axis(loadings, np.abs(loadings).argmax(axis=1)[:, None], axis=1))
         axes = found.axes * signs.T
-        along = np.square(space.points @ axes - found.centre @ axes).sum(axis=0)
-        places = held_out_places(space, found.centre, axes)
+        scores = space.points @ axes - found.centre @ axes
+        beside = held_out_distances(space, found.centre, axes)
         return {
             "centre": centre,
             "loadings": loadings * signs,
-            "shares": along / squared_distances(space.points, found.centre).sum(),
-            **calibrate(*places, self.false_alarms, self.outlier_share),
+            "shares": np.square(scores).sum(axis=0) / squared_distances(space.points, found.centre).sum(),
+            **calibrate(scores, beside, self.false_alarms, self.outlier_share),
             **found.facts,
         }
 
@@ -66,14 +66,14 @@ class SampleSpacePca(Decomposition):
         return _projected(state, data.x)
 
     def project(self, state: State, data: Data, trained_on: bool) -> Projection:
+        scores = _projected(state, data.x)
+        within = score_distances(scores, state["score_middle"], state["score_limits"])
         if trained_on:
-            within, beside = state["training_within"], state["training_beside"]
+            beside = state["training_distances"]
         else:
-            projected = _projected(state, data.x)
-            within = score_distances(projected, state["score_middle"], state["score_limits"])
-            beside = orthogonal_distances(squared_distances(data.x, state["centre"]), projected)
+            beside = orthogonal_distances(squared_distances(data.x, state["centre"]), scores)
             beside *= reciprocal(state["distance_limit"])
-        return Projection(self.scores(state, data), (within > 1) | (beside > 1), within, beside)
+        return Projection(scores, (within > 1) | (beside > 1), within, beside)
 
     def describe(self, state: State) -> dict[str, Any]:
         return {"shares": state["shares"].tolist()}
