@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from widefold_plugins.report.blocks import Block, Listing, Share, Text
+from widefold_plugins.report.blocks import Block, Listing, Row, Share, Text
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.samples import HOW_TO_READ, ordinary_pca, scatters
 
@@ -24,7 +24,7 @@ def before_and_after(run: Run) -> Iterator[Block]:
 def against_class(run: Run) -> Iterator[Block]:
     if not (table := (run.summary["batch"] or {}).get("table")):
         return
-    rows = [
+    rows: list[Row] = [
         [batch, *(Share(count / sum(counts.values()), f"{count:,}") for count in counts.values())]
         for batch, counts in list(table.items())[:MOST_BATCHES_LISTED]
     ]
@@ -40,7 +40,7 @@ def against_class(run: Run) -> Iterator[Block]:
 def variance_shares(run: Run) -> Iterator[Block]:
     if not (shares := (run.summary["batch"] or {}).get("variance")):
         return
-    rows = [
+    rows: list[Row] = [
         [source.title(), *(Share(shares[when][source], f"{shares[when][source]:.1%}") for when in shares)]
         for source in ("batch", "class")
         if shares["before"].get(source) is not None

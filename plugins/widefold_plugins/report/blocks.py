@@ -51,6 +51,9 @@ class Share:
     text: str
 
 
+Row: TypeAlias = Sequence[str | Share]
+
+
 @dataclass(frozen=True)
 class Listing:
     """A table. Its first column names the rows."""
@@ -59,7 +62,7 @@ class Listing:
     title: str
     caption: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str | Share]]
+    rows: Sequence[Row]
 
     @classmethod
     def of(cls, title: str, caption: str, columns: Mapping[str, Sequence[str | Share]]) -> Self:

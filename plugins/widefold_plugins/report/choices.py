@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from widefold_plugins.report import plots
-from widefold_plugins.report.blocks import Block, Figure, Listing, Share
+from widefold_plugins.report.blocks import Block, Figure, Listing, Row, Share
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.words import with_interval
 
@@ -27,7 +27,7 @@ def against_size(run: Run) -> Iterator[Block]:
     traces = []
     for name, marker in zip(list(by_name)[:MOST_LINES], plots.markers(plots.BATCH_COLOURS), strict=False):
         sizes, scores = np.array(sorted(map(_point, by_name[name]))).T
-        shown = {
+        shown: plots.Json = {
             "mode": "lines+markers",
             "marker": marker,
             "name": plots.label(name),
@@ -60,7 +60,7 @@ def _point(candidate: dict[str, Any]) -> tuple[float, float]:
 def alternatives(run: Run) -> Iterator[Block]:
     if not (entries := run.summary.get("alternatives")):
         return
-    rows = [
+    rows: list[Row] = [
         [
             entry["name"],
             Share(entry["metrics"]["balanced_accuracy"], with_interval(entry, "balanced_accuracy")),
@@ -82,7 +82,7 @@ def settings(run: Run) -> Iterator[Block]:
     best = sorted(candidates, key=lambda entry: (not entry["final"], -entry["balanced_accuracy"]))[
         :MOST_LISTED
     ]
-    rows = [
+    rows: list[Row] = [
         [
             ", ".join(entry["settings"]),
             f"{entry['balanced_accuracy']:.2f}",

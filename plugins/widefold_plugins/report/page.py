@@ -103,4 +103,5 @@ def _plugin_sections(results: Results, plugins: Plugins, failures: list[Block]) 
 
 def _plotly_script() -> str:
     """plotly.js, from the Python package that ships it. Figures are plain JSON, so none of it is imported."""
-    return distribution("plotly").locate_file("plotly/package_data/plotly.min.js").read_text(encoding="utf-8")
+    script = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    return Path(str(script)).read_text(encoding="utf-8")

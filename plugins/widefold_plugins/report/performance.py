@@ -7,7 +7,7 @@ import numpy as np
 
 from widefold import Mask, Vector
 from widefold_plugins.report import plots
-from widefold_plugins.report.blocks import Block, Figure, Listing, Share
+from widefold_plugins.report.blocks import Block, Figure, Listing, Row, Share
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.words import counted, span
 
@@ -106,7 +106,7 @@ def calibration(run: Run) -> Iterator[Block]:
 def confusion(run: Run) -> Iterator[Block]:
     if not (metrics := run.summary["metrics"]):
         return
-    rows = [
+    rows: list[Row] = [
         [
             truth,
             *(Share(count / sum(counts.values()), f"{round(count, 1):g}") for count in counts.values()),
@@ -130,7 +130,7 @@ def misclassified(run: Run) -> Iterator[Block]:
     predicted = table["predicted"].reshape(repeats, -1)
     errors = (predicted != names).sum(axis=0)
     usually = np.flatnonzero(errors > repeats / 2)
-    rows = [
+    rows: list[Row] = [
         [
             run.data.samples[sample],
             names[sample],

@@ -19,9 +19,8 @@ BLUE_TO_RED = [[0, "#2166AC"], [0.5, "#F7F7F7"], [1, "#B2182B"]]
 
 
 def z_scores(values: Matrix) -> Matrix:
-    masked = np.ma.masked_invalid(values)
-    spread = masked.std(axis=0)
-    return np.ma.filled((masked - masked.mean(axis=0)) / np.ma.where(spread > 0, spread, 1), np.nan)
+    spread = np.nanstd(values, axis=0)
+    return (values - np.nanmean(values, axis=0)) / np.where(spread > 0, spread, 1)
 
 
 def _pattern(run: Run, z: Matrix) -> Indices:
@@ -127,7 +126,7 @@ def score_curve(run: Run) -> Iterator[Block]:
     )
     # A classifier may choose among what the screen passes on, so the cut is the size rule's.
     cut = len(sizing.state["columns"])
-    tied = np.count_nonzero(table["score"][cut:] == table["score"][cut - 1]) if cut else 0
+    tied = int((table["score"][cut:] == table["score"][cut - 1]).sum()) if cut else 0
     ties = f" The cut is arbitrary: {counted(tied, 'feature')} past it scored as well as the last before it."
     yield Figure(
         "Screening scores",

@@ -17,7 +17,7 @@ LEADERS = 3
 
 def study(run: Run) -> str:
     data = run.summary["data"]
-    classes = ", ".join(f"{size:,} {name}" for name, size in data["classes"].items())
+    classes = ", ".join(f"{name}: {size:,}" for name, size in data["classes"].items())
     nouns = {"features": "feature", "batches": "batch", "groups": "group"}
     return joined(
         [
@@ -28,20 +28,13 @@ def study(run: Run) -> str:
 
 
 def conclusion(run: Run) -> Iterator[Block]:
-    """A claim needs both an interval above every baseline and, if it was run, the permutation test."""
     if not run.summary["metrics"]:
         return
-    summary, p = run.summary, run.summary["permutation_p"]
+    summary = run.summary
     baselines = {name: scores["balanced_accuracy"] for name, scores in summary["baselines"].items()}
     low, high = summary["intervals"]["balanced_accuracy"]
     clear = low > max(baselines.values())
-    significant = clear if p is None else p <= LEVEL
-    if clear and significant:
-        yield Text(f"The model tells {_contrast(run)}.", "supported")
-    elif clear or significant:
-        yield Text(f"There is only weak evidence that the model tells {_contrast(run)}.", "doubtful")
-    else:
-        yield Text(f"This study does not show that the model tells {_contrast(run)}.", "doubtful")
+    yield _headline(_contrast(run), clear, summary["permutation_p"])
     rivals = f"{baselines['majority']:.0%} by guessing"
     if "batch_only" in baselines:
         rivals += f" and {baselines['batch_only']:.0%} from knowing the batch alone"
@@ -50,11 +43,23 @@ def conclusion(run: Run) -> Iterator[Block]:
         if clear
         else f", so it may be no better than {BASELINES[max(baselines, key=baselines.__getitem__)]}"
     )
+    score = summary["metrics"]["balanced_accuracy"]
     yield Text(
-        f"On samples that it had not seen, it recognized {summary['metrics']['balanced_accuracy']:.0%} of each "
+        f"On samples that it had not seen, it recognized {score:.0%} of each "
         f"class on average, against {rivals}. Given the size of the study, the true figure may lie anywhere "
         f"from {low:.0%} to {high:.0%}{doubt}. {_shuffles(summary)}"
     )
+
+
+def _headline(contrast: str, clear: bool, p: float | None) -> Text:
+    """A plain claim needs both the permutation test and an interval clear of every baseline."""
+    if p is None and clear:
+        return Text(f"The model appears to tell {contrast}.", "doubtful")
+    if p is None or p > LEVEL:
+        return Text(f"This study does not show that the model tells {contrast}.", "doubtful")
+    if clear:
+        return Text(f"The model tells {contrast}.", "supported")
+    return Text(f"There is only weak evidence that the model tells {contrast}.", "doubtful")
 
 
 def _contrast(run: Run) -> str:
@@ -70,7 +75,8 @@ def _shuffles(summary: dict[str, Any]) -> str:
     if not (count := len(summary["permutation_scores"])):
         return "No permutation test was run."
     as_good = round(summary["permutation_p"] * (count + 1)) - 1
-    return f"Of {counted(count, 'run')} on shuffled labels, {as_good or 'none'} did as well."
+    too_few = " So few runs cannot rule out luck: ask for more permutations." * (1 / (count + 1) > LEVEL)
+    return f"Of {counted(count, 'run')} on shuffled labels, {as_good or 'none'} did as well.{too_few}"
 
 
 def scores(run: Run) -> Iterator[Block]:
