@@ -32,6 +32,9 @@ class Design:
     def coefficients(self, terms: Sequence[Term]) -> list[str]:
         return [name for term in terms for name in self._term(term)[1]]
 
+    def terms_besides_group(self) -> tuple[Term, ...]:
+        return tuple(t for t in self.terms if len(t) > 1 or not self.variables[t[0]].splits_like(self.group))
+
     def notes(self) -> list[str]:
         return [
             f"{name} is taken as a factor with {len(variable.levels)} levels. "

@@ -30,10 +30,9 @@ class Stratum:
 def strata_of(design: Design) -> list[Stratum]:
     """One model for independent samples; with groups, one for each kind of comparison that is tested."""
     group = design.group
-    grouping = {(name,) for name, variable in design.variables.items() if variable.splits_like(group)}
-    if grouping & set(design.tested):
+    terms = list(design.terms_besides_group())
+    if grouping := set(design.tested) - set(terms):
         raise InputError(f"{min(grouping)[0]} is the group itself, so it has no replicates to test it by.")
-    terms = [term for term in design.terms if term not in grouping]
     _refuse_aliased(design, terms)
     if group is None:
         return [_stratum(design, terms, design.tested)]
