@@ -26,6 +26,22 @@ def sums_of_squares(x: Matrix, centre: Vector) -> Vector:
 
 
 @kernel
+def means_and_squares(x: Matrix) -> tuple[Vector, Vector]:
+    """The means, and the sums of squares about them, in one pass that measures from the first row."""
+    first, total, squares = x[0], np.zeros(x.shape[1]), np.zeros(x.shape[1])
+    for i in range(1, len(x)):
+        row = x[i]
+        for j in range(len(row)):
+            difference = _difference(row[j], first[j])
+            total[j] += difference
+            squares[j] += difference * difference
+    for j in range(len(total)):
+        squares[j] -= total[j] ** 2 / len(x)
+        total[j] = first[j] + total[j] / len(x)
+    return total, squares
+
+
+@kernel
 def observed_moments(x: Matrix) -> tuple[Vector, Vector, Vector]:
     """The count, mean and variance (divisor: the count) of the values that are not missing."""
     count, mean, squares = np.zeros(x.shape[1]), np.zeros(x.shape[1]), np.zeros(x.shape[1])
@@ -71,5 +87,5 @@ def reciprocal(values: Vector) -> Vector:
 
 def unit_columns(x: Matrix) -> Matrix:
     """Centred columns of length one; a constant column becomes zero."""
-    centre = column_means(x)
-    return rescaled(x, centre, reciprocal(np.sqrt(sums_of_squares(x, centre))))
+    centre, squares = means_and_squares(x)
+    return rescaled(x, centre, reciprocal(np.sqrt(squares)))

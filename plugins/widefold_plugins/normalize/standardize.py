@@ -1,7 +1,7 @@
 import numpy as np
 
 from widefold import Data, Matrix, Normalizer, State
-from widefold_plugins.moments import column_means, reciprocal, rescaled, sums_of_squares
+from widefold_plugins.moments import means_and_squares, reciprocal, rescaled
 
 
 class Standardize(Normalizer):
@@ -17,8 +17,8 @@ class Standardize(Normalizer):
     skipped_by_tests = True
 
     def fit(self, data: Data) -> State:
-        mean = column_means(data.x)
-        return {"mean": mean, "sd": np.sqrt(sums_of_squares(data.x, mean) / len(data.x))}
+        mean, squares = means_and_squares(data.x)
+        return {"mean": mean, "sd": np.sqrt(squares / len(data.x))}
 
     def apply(self, state: State, data: Data) -> Matrix:
         return rescaled(data.x, state["mean"], reciprocal(state["sd"]))

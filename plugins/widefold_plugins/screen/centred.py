@@ -1,45 +1,53 @@
-"""The matrix as the linear screens see it, centred a slab at a time so that no copy is held."""
+"""The matrix as the linear screens see it: centred and scaled, as a rule without being copied."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from widefold import Data, Matrix, kernel
-from widefold_plugins.moments import column_means, reciprocal, rescaled, sums_of_squares
+from widefold import Data, Matrix, Vector, kernel
+from widefold_plugins.moments import means_and_squares, reciprocal, rescaled
+
+# In standard deviations. A contrast cancels a mean of this size with the loss of three digits.
+HARMLESS_MEAN = 1e3
 
 
 class Centred:
     def __init__(self, data: Data, scaled: bool = True) -> None:
-        """`scaled` gives each feature length one; a constant feature becomes zero."""
-        self.data, self.centre = data, column_means(data.x)
-        squares = sums_of_squares(data.x, self.centre) if scaled else np.ones(len(self.centre))
-        self.factor = reciprocal(np.sqrt(squares))
+        """`scaled` gives each feature length one. A constant feature becomes zero."""
+        self.data = data
+        self.centre, squares = means_and_squares(data.x)
+        to_unit = reciprocal(np.sqrt(squares))
+        self.factor = to_unit if scaled else np.sign(squares)
+        self.far_from_zero = np.abs(self.centre) * to_unit * np.sqrt(len(data.x)) > HARMLESS_MEAN
 
-    def whole(self) -> Matrix:
-        return rescaled(self.data.x, self.centre, self.factor)
+    def values(self, columns: slice = slice(None)) -> Matrix:
+        return rescaled(self.data.x, self.centre, self.factor, columns)
 
-    def slabs(self) -> Iterator[tuple[slice, Matrix]]:
+    def projections(self, contrasts: Matrix) -> Iterator[tuple[slice, Matrix]]:
+        """Vectors by contrasts by samples give, for each slab, vectors by contrasts by features.
+
+        Each contrast must sum to zero. The projections are still to be multiplied by `factor`.
+        """
+        rows = contrasts.reshape(-1, len(self.data.x))
         for columns in self.data.slabs():
-            yield columns, rescaled(self.data.x, self.centre, self.factor, columns)
+            slab = self.data.x[:, columns]
+            if self.far_from_zero[columns].any():
+                slab = slab - self.centre[columns]
+            yield columns, (rows @ slab).reshape(*contrasts.shape[:2], -1)
 
-    def projections(self, directions: Matrix) -> Iterator[tuple[slice, Matrix]]:
-        """Vectors by directions by samples give, for each slab, vectors by directions by features."""
-        rows = directions.reshape(-1, len(self.data.x))
-        for columns, slab in self.slabs():
-            yield columns, (rows @ slab).reshape(*directions.shape[:2], -1)
-
-    def squared_lengths(self, directions: Matrix) -> Matrix:
-        """For each vector and feature, the sum of the squared projections on the vector's directions."""
-        squares = np.zeros((len(directions), len(self.centre)))
-        for columns, projections in self.projections(directions):
-            _add_squares(projections, columns.start, squares)
+    def squared_lengths(self, contrasts: Matrix) -> Matrix:
+        """For each vector and feature, the sum of the squared projections on the vector's contrasts."""
+        squares = np.empty((len(contrasts), len(self.centre)))
+        for columns, projections in self.projections(contrasts):
+            _add_squares(projections, self.factor[columns], columns.start, squares)
         return squares
 
 
 @kernel
-def _add_squares(projections: Matrix, first: int, squares: Matrix) -> None:
+def _add_squares(projections: Matrix, factor: Vector, first: int, squares: Matrix) -> None:
     for vector in range(len(squares)):
-        target = squares[vector, first:]
-        for direction in range(projections.shape[1]):
-            for j in range(projections.shape[2]):
-                target[j] += projections[vector, direction, j] ** 2
+        target = squares[vector, first : first + len(factor)]
+        target[:] = 0
+        for contrast in range(projections.shape[1]):
+            for j in range(len(factor)):
+                target[j] += (projections[vector, contrast, j] * factor[j]) ** 2

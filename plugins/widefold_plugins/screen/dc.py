@@ -74,7 +74,7 @@ def _covariances(
     distance to all of them takes log n steps.
     """
     n, one = len(y), np.uint64(1)
-    grand, tree = to_all.sum() / n**2, np.empty((4 * n, 2))
+    grand, tree = to_all.sum() / n**2, np.empty(leaves.max() + one + one, np.complex128)
     for j in range(len(order)):
         tree[:] = 0
         total = across = passed = 0.0
@@ -82,9 +82,9 @@ def _covariances(
             sample = order[j, rank]
             value, node, to_passed = y[sample], leaves[sample], 0.0
             while node > one:
-                to_passed += abs(value * tree[node ^ one, 0] - tree[node ^ one, 1])
-                tree[node, 0] += 1
-                tree[node, 1] += value
+                sibling = tree[node ^ one]
+                to_passed += abs(value * sibling.real - sibling.imag)
+                tree[node] += complex(1, value)
                 node >>= one
             across += to_all[sample] - 2 * to_passed
             passed += to_all[sample]

@@ -19,14 +19,13 @@ class PairwiseSis(Screen):
 
     def prepare(self, data: Data) -> Scorer:
         centred = Centred(data, self.scaled)
-        unit = np.sqrt(len(data.x)) if self.scaled else 1.0
+        factor = centred.factor * (np.sqrt(len(data.x)) if self.scaled else 1)
 
         def score(labels: Labels) -> Matrix:
             member, scores = labels.one_hot(), np.empty((len(labels), len(data.features)))
-            # An empty class gets the overall mean, which lies between the others.
-            averaging = member * (unit / member.sum(axis=2, keepdims=True).clip(1))
-            for columns, means in centred.projections(averaging):
-                np.ptp(means, axis=1, out=scores[:, columns])
+            averaging = member / member.sum(axis=2, keepdims=True).clip(1)
+            for columns, means in centred.projections(averaging - averaging.mean(axis=2, keepdims=True)):
+                np.multiply(np.ptp(means, axis=1), factor[columns], out=scores[:, columns])
             return scores
 
         return score

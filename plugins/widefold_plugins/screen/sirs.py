@@ -28,8 +28,8 @@ class Sirs(Screen):
                 # The sum over the lowest r responses counts once for each sample with just r below it.
                 weight[: n - 1] = np.bincount(np.sort(y).searchsorted(y), minlength=n)[1:] / n**2
             scores = np.empty((len(labels), len(data.features)))
-            for columns, slab in centred.slabs():
-                scores[:, columns] = sweep(order, weights, slab, power=2)
+            for columns in data.slabs():
+                scores[:, columns] = sweep(order, weights, centred.values(columns), power=2)
             return scores
 
         return score

@@ -22,13 +22,13 @@ class Sis(Screen):
         centred = Centred(data)
 
         def score(labels: Labels) -> Matrix:
-            shares = centred.squared_lengths(_directions(labels))
+            shares = centred.squared_lengths(_contrasts(labels))
             return shares if len(labels.classes) > 2 else np.sqrt(shares, out=shares)
 
         return score
 
 
-def _directions(labels: Labels) -> Matrix:
+def _contrasts(labels: Labels) -> Matrix:
     if labels.classes:
         return class_contrasts(labels)
     y = labels.values - labels.values[:, :1]

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from widefold import Data, Indices, Matrix, kernel
+from widefold import Data, Indices, Matrix, Vector, kernel
 
 Order: TypeAlias = NDArray[np.unsignedinteger[Any]]
 """Features by ranks: sample numbers, in the narrowest type that holds them."""
@@ -63,24 +63,37 @@ def _pack(bits: Indices, sample_bits: int, keys: Indices) -> None:
 
 @kernel
 def _unpack(keys: Indices, sample_bits: int, slab: Matrix, order: Order, values: Matrix) -> None:
-    """An insertion sort mends the order of the few values that differ only in their last bits."""
     for j in range(len(keys)):
-        for rank in range(keys.shape[1]):
-            sample, place = keys[j, rank] & sample_bits, rank
-            value = slab[j, sample]
-            while place > 0 and values[j, place - 1] > value:
-                values[j, place], order[j, place] = values[j, place - 1], order[j, place - 1]
-                place -= 1
-            values[j, place], order[j, place] = value, sample
+        row, samples, ordered, largest = slab[j], order[j], values[j], -np.inf
+        for rank, key in enumerate(keys[j]):
+            sample = np.uint64(key & sample_bits)
+            samples[rank], ordered[rank] = sample, row[sample]
+            if row[sample] >= largest:
+                largest = row[sample]
+            else:
+                _sink(samples, ordered, rank)
+
+
+@kernel
+def _sink(samples: Order, ordered: Vector, rank: int) -> None:
+    """Mends the order of values that differ only in their last bits."""
+    while rank > 0 and ordered[rank - 1] > ordered[rank]:
+        ordered[rank - 1], ordered[rank] = ordered[rank], ordered[rank - 1]
+        samples[rank - 1], samples[rank] = samples[rank], samples[rank - 1]
+        rank -= 1
 
 
 @kernel
 def _run_lengths(values: Matrix, lengths: Order) -> None:
-    last = values.shape[1] - 1
     for j in range(len(values)):
-        length = 1
-        for rank in range(last):
-            ends = values[j, rank] != values[j, rank + 1]
-            lengths[j, rank] = length * ends
-            length = length * (not ends) + 1
-        lengths[j, last] = length
+        lower, upper, length = values[j, :-1], values[j, 1:], lengths[j]
+        tied = 0
+        for rank in range(len(lower)):
+            length[rank] = lower[rank] != upper[rank]
+            tied += lower[rank] == upper[rank]
+        length[len(lower)] = 1
+        start = 0
+        for rank in range(values.shape[1] if tied else 0):
+            ends = length[rank] > 0
+            length[rank] = rank + 1 - start if ends else 0
+            start = rank + 1 if ends else start

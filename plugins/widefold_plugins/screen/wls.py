@@ -37,7 +37,7 @@ class WeightedLeverage(Screen):
 
     def prepare(self, data: Data) -> Scorer:
         centred, n = Centred(data, self.scaled), len(data.x)
-        singular, left = self._spectrum(centred.whole())
+        singular, left = self._spectrum(centred.values())
         count = self._component_count(singular, n)
         singular, left = singular[:count], np.ascontiguousarray(left[:, :count])
         slices = self.slices or min(USUAL_SLICES, n // SAMPLES_PER_SLICE)
@@ -45,6 +45,8 @@ class WeightedLeverage(Screen):
         def score(labels: Labels) -> Matrix:
             contrasts = class_contrasts(sliced(labels, slices))
             whitened = (contrasts.reshape(-1, n) @ left / singular) @ left.T
+            # Small singular values magnify the rounding that keeps these from summing to zero.
+            whitened -= whitened.mean(axis=1, keepdims=True)
             return centred.squared_lengths(whitened.reshape(contrasts.shape))
 
         return score
