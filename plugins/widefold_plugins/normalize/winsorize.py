@@ -1,0 +1,38 @@
+import numpy as np
+from pydantic import Field
+
+from widefold import Data, Matrix, Normalizer, State
+from widefold_plugins.moments import column_means, sums_of_squares
+
+
+class Winsorize(Normalizer):
+    """Pulls in each feature's wildest values, so that no single one decides a result.
+
+    The limits lie some standard deviations from the training mean. They are set twice, since a wild
+    value inflates the first deviation. Use it before screens and classifiers that rely on means.
+    Per-feature tests skip this step.
+    """
+
+    name = "normalize.winsorize"
+    per_feature = True
+    separable = True
+    skipped_by_tests = True
+
+    deviations: float = Field(3, ge=1)
+    """How many standard deviations from the mean a value may lie."""
+
+    def fit(self, data: Data) -> State:
+        first = self._limits(data.x)
+        second = self._limits(self.apply(first, data))
+        return {
+            "low": np.maximum(first["low"], second["low"]),
+            "high": np.minimum(first["high"], second["high"]),
+        }
+
+    def apply(self, state: State, data: Data) -> Matrix:
+        return data.x.clip(state["low"], state["high"])
+
+    def _limits(self, x: Matrix) -> State:
+        mean = column_means(x)
+        reach = self.deviations * np.sqrt(sums_of_squares(x, mean) / len(x))
+        return {"low": mean - reach, "high": mean + reach}
