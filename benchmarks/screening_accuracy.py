@@ -140,7 +140,10 @@ def compare(designs: Mapping[str, Design], screens: Mapping[str, Screen], runs: 
     sizes, mistakes = {}, {}
     for name, design in designs.items():
         found = [
-            [(minimum_model_size(r, true), *(e for rule in rules for e in errors(r, rule, true))) for r in row]
+            [
+                (minimum_model_size(r, true), *(e for rule in rules for e in errors(r, rule, true)))
+                for r in row
+            ]
             for row, true in rankings(design, screens.values(), runs)
         ]
         medians, means = np.median(found, axis=0), np.mean(found, axis=0)

@@ -56,7 +56,7 @@ def test_permutation_keeps_what_its_p_values_say(screen, seed):
 
 @pytest.mark.parametrize("control", ["fdr", "fwer"])
 def test_permutation_rarely_keeps_noise(control):
-    rule = Permutation(control=control, level=0.05, permutations=19)
+    rule = Permutation(control=control, level=0.05, permutations=20)
     rankings = (screened(AnovaF(), data_of(*shifted(shift=0, seed=seed), seed=seed)) for seed in range(200))
     assert 2 <= sum(rule.sizes(ranking)[0] > 0 for ranking in rankings) <= 18
 
@@ -79,3 +79,5 @@ def test_permutation_gives_each_vector_of_a_stack_its_size():
 def test_permutation_refuses_a_level_that_it_cannot_reach():
     with pytest.raises(ValueError, match="permutations = 99 or more"):
         Permutation(control="fwer", level=0.01, permutations=98)
+    with pytest.raises(ValueError, match="permutations = 10 or more"):
+        Permutation(permutations=9)

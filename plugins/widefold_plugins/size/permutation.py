@@ -36,8 +36,9 @@ class Permutation(SizeRule):
 
     @model_validator(mode="after")
     def _can_reach_its_level(self) -> Self:
-        if self.control == "fwer" and not _whole(self.rate * (self.permutations + 1)):
-            needed = np.ceil(1 / self.rate - TIE) - 1
+        """With fewer shuffles, one strong feature alone could never be kept."""
+        needed = np.ceil((1 - TIE) / self.rate) - (self.control == "fwer")
+        if self.permutations < needed:
             raise ValueError(f"a level of {self.rate:g} needs permutations = {needed:.0f} or more.")
         return self
 
@@ -68,7 +69,7 @@ class Permutation(SizeRule):
         else:
             # Benjamini and Hochberg's bounds on the p-values, as places in the pool of all null scores.
             places = _whole(self.rate * np.arange(1, p + 1) / p * (self.permutations * p + 1))
-        bars = np.append(np.inf, _largest(null, max(places[-1], 1)))[places]
+        bars = np.append(np.inf, _largest(null, places[-1]))[places]
         return bars + TIE * np.abs(bars)
 
     def size_notes(self, ranking: Ranking, size: int) -> list[str]:
