@@ -9,6 +9,7 @@ from widefold.errors import listed
 from widefold.results import Results
 
 FEATURES_SHOWN = 10
+OUTLIERS_SHOWN = 5
 WIDTH = 100
 
 
@@ -19,10 +20,13 @@ def verdict(results: Results) -> str:
         _scores(summary) if summary["metrics"] else [],
         _alternatives(summary),
         _signature(results),
-        _outliers(results),
+        [textwrap.fill(line, WIDTH) for line in (*_batch_variance(summary), *_outliers(results))],
         [textwrap.fill(f"{found['method']}: {found['headline']}", WIDTH) for found in summary["analyses"]],
         [textwrap.fill(f"Warning: {note}", WIDTH, subsequent_indent="  ") for note in results.warnings],
-        [f"Finished in {summary['seconds']['total']:.1f} s. The results are in {results.folder}"],
+        [
+            f"Finished in {summary['seconds']['total']:.1f} s. The results are in {results.folder}",
+            "Start with report.html there.",
+        ],
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
@@ -33,7 +37,7 @@ def _printable(text: str) -> str:
 
 def _study(summary: dict[str, Any]) -> str:
     data = summary["data"]
-    classes = ", ".join(f"{size} {_printable(name)}" for name, size in data["classes"].items())
+    classes = ", ".join(f"{_printable(name)}: {size:,}" for name, size in data["classes"].items())
     parts = [
         f"{data['samples']:,} samples" + (f" ({classes})" if classes else ""),
         f"{data['features']:,} features",
@@ -81,7 +85,9 @@ def _signature(results: Results) -> list[str]:
     lines = [f"Chosen for the final model: {', '.join(final)}"] if final else []
     if table is None:
         return lines
-    rows = np.flatnonzero(table["selected"])[:FEATURES_SHOWN]
+    selected = np.flatnonzero(table["selected"])
+    # A classifier that chooses among the screened features has an order of its own.
+    rows = selected[table["order"][selected].astype(int).argsort()[:FEATURES_SHOWN]]
     names = [_printable(name) for name in table["feature"][rows]]
     size = summary["signature_size"]
     lines.append(f"The signature has {size:,} feature{'s' * (size != 1)}.")
@@ -95,12 +101,19 @@ def _signature(results: Results) -> list[str]:
     return lines
 
 
+def _batch_variance(summary: dict[str, Any]) -> list[str]:
+    if not (shares := (summary["batch"] or {}).get("variance")):
+        return []
+    before, after = shares["before"]["batch"], shares["after"]["batch"]
+    return [f"Batch accounts for {before:.0%} of the variance before adjustment, and {after:.0%} after."]
+
+
 def _outliers(results: Results) -> list[str]:
     if (table := results.tables.get("pca")) is None:
         return []
     flagged = table["sample"][table["outlier"]]
     return [
-        f"PCA flags {len(flagged)} as outlying: {listed(flagged)}"
+        f"PCA flags {len(flagged)} as outlying: {listed(flagged, OUTLIERS_SHOWN)}"
         if flagged.size
         else "PCA flags no outliers."
     ]

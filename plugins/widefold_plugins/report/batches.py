@@ -34,20 +34,24 @@ def against_class(run: Run) -> Iterator[Block]:
         "complete confounding."
     )
     rest = f" summary.json has all {len(table):,} batches." if len(table) > len(rows) else ""
-    yield Listing("Batch against class", caption + rest, [run.roles.batch or "", *run.classes], rows)
+    yield Listing(
+        "Batch against class", caption + rest, [run.roles.batch or "", *run.classes], rows, crossed=True
+    )
 
 
 def variance_shares(run: Run) -> Iterator[Block]:
     if not (shares := (run.summary["batch"] or {}).get("variance")):
         return
+    names = {"batch": "Batch", "class": "Class" if run.classes else "Response"}
     rows: list[Row] = [
-        [source.title(), *(Share(shares[when][source], f"{shares[when][source]:.1%}") for when in shares)]
-        for source in ("batch", "class")
+        [names[source], *(Share(shares[when][source], f"{shares[when][source]:.1%}") for when in shares)]
+        for source in names
         if shares["before"].get(source) is not None
     ]
     yield Listing(
         "Share of the variance",
-        "A good adjustment removes the batch's share and keeps the class's.",
+        "A good adjustment removes the batch's share and keeps the rest. Measured on the samples that it was "
+        "fitted to, the batch's share is lower than it will be in new ones.",
         ["Due to", "Before adjustment", "After"],
         rows,
     )

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Self, TypeAlias
 
-CHARACTERS_IN_HALF_A_PAGE = 56
+HALF_PAGE_CHARACTERS, HALF_PAGE_ROWS = 58, 12
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Share:
-    """A table's cell that is shaded from the left, in proportion."""
+    """A table's cell that is shaded in proportion."""
 
     share: float
     text: str
@@ -63,6 +63,8 @@ class Listing:
     caption: str
     header: Sequence[str]
     rows: Sequence[Row]
+    crossed: bool = False
+    """Whether it counts one thing against another. Its shares are then tints, not bars."""
 
     @classmethod
     def of(cls, title: str, caption: str, columns: Mapping[str, Sequence[str | Share]]) -> Self:
@@ -70,9 +72,12 @@ class Listing:
 
     @property
     def wide(self) -> bool:
-        """Whether its longest row needs the width of the page."""
-        lengths = ([len(c if isinstance(c, str) else c.text) + 3 for c in row] for row in self.rows)
-        return len(self.header) > 4 or max(map(sum, lengths), default=0) > CHARACTERS_IN_HALF_A_PAGE
+        """Whether it is too broad or too long to stand beside a figure."""
+        texts = [[cell if isinstance(cell, str) else cell.text for cell in row] for row in self.rows]
+        if self.header:
+            texts.append([max(name.split(" "), key=len) for name in self.header])
+        breadth = sum(max(map(len, column)) + 2 for column in zip(*texts, strict=True))
+        return breadth > HALF_PAGE_CHARACTERS or len(self.rows) > HALF_PAGE_ROWS
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ def _validation(run: Run) -> Iterator[str]:
     if (p := summary["permutation_p"]) is not None:
         yield (
             f"The first repeat was compared with {counted(len(summary['permutation_scores']), 'rerun')} "
-            f"of the whole procedure on labels permuted{' within batches' * bool(run.data.batch)} "
+            f"of the whole procedure with the labels permuted{' within batches' * bool(run.data.batch)} "
             f"(p = {p:.3g})."
         )
     size = counted(summary["signature_size"], "feature")

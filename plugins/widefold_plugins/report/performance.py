@@ -120,6 +120,7 @@ def confusion(run: Run) -> Iterator[Block]:
         "repeats. Recall is the share that was predicted rightly, with its 95% interval.",
         ["True class", *run.classes, "Recall"],
         rows,
+        crossed=True,
     )
 
 
@@ -129,6 +130,8 @@ def misclassified(run: Run) -> Iterator[Block]:
     repeats, names = int(table["repeat"].max()), np.array(run.classes, object)[run.data.y]
     predicted = table["predicted"].reshape(repeats, -1)
     errors = (predicted != names).sum(axis=0)
+    chances = np.stack([table[f"p_{name}"].reshape(repeats, -1).mean(axis=0) for name in run.classes])
+    of_truth = chances[run.data.y, np.arange(len(names))]
     usually = np.flatnonzero(errors > repeats / 2)
     rows: list[Row] = [
         [
@@ -137,9 +140,11 @@ def misclassified(run: Run) -> Iterator[Block]:
             Counter(predicted[:, sample]).most_common(1)[0][0],
             Share(errors[sample] / repeats, f"{errors[sample]} of {repeats}"),
         ]
-        for sample in usually[np.argsort(-errors[usually], kind="stable")][:MOST_LISTED]
+        for sample in usually[of_truth[usually].argsort()][:MOST_LISTED]
     ]
-    some = f"{len(rows)} of {len(usually):,}; predictions.csv has them all. " * (len(rows) < len(usually))
+    some = f"The worst {len(rows)} of {len(usually):,}; predictions.csv has them all. " * (
+        len(rows) < len(usually)
+    )
     if rows:
         yield Listing(
             "Misclassified samples",

@@ -55,13 +55,13 @@ class Spots:
     def figure(self, title: str, samples: Names, by: Factor | Vector) -> Figure:
         count = len(self.sections)
         pixels = PANEL_PIXELS * min(1, 3.2 / count)
-        size = float(np.clip(0.95 * pixels / np.sqrt(min(len(self.rows), plots.MOST_POINTS) / count), 3, 13))
+        size = float(np.clip(0.8 * pixels / np.sqrt(min(len(self.rows), plots.MOST_POINTS) / count), 3, 13))
         by = Factor(by.codes[self.rows], by.levels) if isinstance(by, Factor) else by[self.rows]
         x = plots.named_ticks(self.sections, showgrid=False, showline=False, ticks="")
         plot = plots.plot(
             plots.coloured(self.x, self.y, samples[self.rows], by, size=size),
-            x | {"tickvals": np.arange(count) * (1 + GAP)},
-            {"visible": False, "scaleanchor": "x"},
+            x | {"tickvals": np.arange(count) * (1 + GAP), "range": [-0.55, count * (1 + GAP) - 0.55]},
+            {"visible": False, "scaleanchor": "x", "range": [-0.55, 0.55]},
             margin={"l": 10, "r": 70, "t": 30, "b": 30},
         )
         return Figure(title, "", plot, wide=count > 1, height=int(pixels) + 80)

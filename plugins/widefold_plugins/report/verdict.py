@@ -99,6 +99,8 @@ def scores(run: Run) -> Iterator[Block]:
 def other_findings(run: Run) -> Iterator[Block]:
     if (size := run.summary["signature_size"]) is not None:
         yield Text(_signature(run, size))
+        if size and not run.summary["metrics"] and run.summary["model"][-1]["use"] != "size.permutation":
+            yield Text("A screen ranks features even in pure noise, so the list is not in itself evidence.")
     for found in run.summary["analyses"]:
         yield Text(f"{heading_of(found['method'])}: {found['headline']}")
     if shares := (run.summary["batch"] or {}).get("variance"):
