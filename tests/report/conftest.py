@@ -27,7 +27,7 @@ class Report(HTMLParser):
 
     def handle_data(self, text):
         if self.tag == "plot":
-            self.plots[self.title] = json.loads(text)
+            self.plots.setdefault(self.title, json.loads(text))
         elif self.tag not in ("script", "style"):
             self.words += text.split()
             if self.tag == "h4":

@@ -4,12 +4,13 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from types import ModuleType
 
 import numpy as np
 import pytest
 
 import widefold
-from support import data_of, shifted, workflow_of, write_matrix, write_study
+from support import ROOT, data_of, shifted, workflow_of, write_matrix, write_study
 from widefold_plugins.report import page
 
 HOSTILE = [
@@ -23,6 +24,10 @@ HOSTILE = [
     "2020-03-01",
 ]
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+def listing_in_manual(language):
+    return (ROOT / "docs/report.md").read_text().partition(f"```{language}")[2].partition("```")[0]
 
 
 def offering(sections):
@@ -50,6 +55,14 @@ def test_a_failure_costs_only_its_own_part(tmp_path, report_of, monkeypatch, cap
     assert "ROC curve" in report.plots
     assert "<Count> 40 counted" in report.text
     assert report.text.count("ZeroDivisionError") == caplog.text.count("ZeroDivisionError") == 2
+
+
+def test_the_section_in_the_manual_works(tmp_path, report_of):
+    example = ModuleType("example")
+    exec(listing_in_manual("python"), vars(example))
+    x, y = shifted()
+    report = report_of(write_study(tmp_path, x, y=y), "normalize.standardize", plugins=[example])
+    assert f"The sample with the lowest total is s{x.sum(axis=1).argmin()}." in report.text
 
 
 def test_loading_the_plugin_imports_nothing_heavy():
@@ -86,7 +99,8 @@ def test_in_a_browser_nothing_fails_nothing_is_fetched_and_names_stay_text(tmp_p
     classes, batches = np.array(HOSTILE[2:4])[y], np.array(HOSTILE[:2])[np.arange(40) // 20]
     data = write_study(tmp_path, x, samples=samples, y=classes, batch=batches)
     write_matrix(data["matrix"], x, samples, HOSTILE)
-    report = report_of(data, "batch.mean", "pca.spherical", "screen.f", "classify.mean_difference")
+    plugin = offering(lambda _: [widefold.Section("Bars", listing_in_manual("html"))])
+    report = report_of(data, "batch.mean", "screen.f", "classify.mean_difference", plugins=[plugin])
 
     with sync_playwright() as playwright:
         tab, complaints, requests = playwright.chromium.launch(executable_path=CHROMIUM).new_page(), [], []
@@ -95,7 +109,7 @@ def test_in_a_browser_nothing_fails_nothing_is_fetched_and_names_stay_text(tmp_p
         tab.on("request", lambda request: requests.append(request.url))
         tab.goto(report.path.as_uri())
         tab.wait_for_selector("body[data-drawn]")
-        assert tab.locator(".plot:has(.main-svg)").count() == len(report.plots)
+        assert tab.locator(".plot:has(.main-svg)").count() == tab.locator(".plot").count() > 8
 
         ticks = tab.get_by_label("Heat map").locator(".ytick").all_text_contents()
         assert {tick[:30] for tick in ticks} == {name[:30] for name in HOSTILE}
@@ -103,7 +117,7 @@ def test_in_a_browser_nothing_fails_nothing_is_fetched_and_names_stay_text(tmp_p
         assert tab.locator("main img, main b, .plot svg a").count() == 0
         assert tab.evaluate("window.ran") is None
 
-        scatter = tab.get_by_label("PCA, by class")
+        scatter = tab.get_by_label("Before adjustment, by class")
         scatter.locator(".scatterlayer .point").first.hover(force=True)
         assert scatter.locator(".hovertext").text_content().startswith("<b>s")
         assert scatter.locator(".modebar-btn").count() == 2

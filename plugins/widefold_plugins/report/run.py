@@ -8,7 +8,9 @@ import numpy as np
 from widefold import Data, Decomposition, Factor, FittedStep, Indices, Matrix, Names, Results, Vector
 
 # Taking a larger matrix through the steps again would cost more than the whole report may.
-MOST_CELLS_TRACED = 16_000_000
+MOST_CELLS_TRACED = 15_000_000
+# A sample with more features leaves the processor's cache, and each of its cells costs more.
+LONG_ROW, COST_IN_LONG_ROW = 65_000, 2.5
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,10 @@ class Run:
         self.summary, self.tables, self.data = results.summary, results.tables, results.data
         self.roles = results.workflow.data
         self.classes = self.data.classes if self.data.labels else ()
-        self.traced = self.data.x.size <= MOST_CELLS_TRACED
+        cost = COST_IN_LONG_ROW if len(self.data.features) > LONG_ROW else 1
+        # A signature of components has no values in the matrix as read.
+        of_components = (pca := self.step("pca")) and pca.method.settings()["output"] == "scores"
+        self.traced = of_components or cost * self.data.x.size <= MOST_CELLS_TRACED
 
     @property
     def response(self) -> Factor | Vector | None:
