@@ -1,71 +1,72 @@
-"""A run's folder as MLflow parameters, metrics, tags and artifacts."""
+"""A run's summary as MLflow parameters, metrics, tags and data sets."""
 
 import json
-import os
 import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, RunTag
-from mlflow.exceptions import MlflowException
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 
-LONGEST_KEY, LONGEST_VALUE = 250, 6000
+LONGEST_KEY, LONGEST_VALUE, LONGEST_DIGEST = 250, 6000, 32
 
 
-def start_run(uri: str, folder: Path) -> tuple[MlflowClient, str]:
-    """Creates the run, with everything but its files."""
-    summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
-    client = MlflowClient(uri)
-    experiment = _experiment(client, os.environ.get("MLFLOW_EXPERIMENT_NAME") or "widefold")
-    run_id = client.create_run(experiment, run_name=summary["name"]).info.run_id
-    now = int(time.time() * 1000)
-    tags = {"folder": str(folder), "inputs": summary["inputs"], "versions": summary["versions"]}
-    client.log_batch(
-        run_id,
-        metrics=[Metric(key, value, now, 0) for key, value in _entries(_metrics(summary)).items()],
-        params=[
-            Param(key, _text(value)) for key, value in _entries(_parameters(summary["workflow"])).items()
-        ],
-        tags=[RunTag(key, _text(value)) for key, value in _entries(tags).items()],
-    )
-    return client, run_id
+def parameters(workflow: dict[str, Any]) -> list[Param]:
+    steps = {str(number): step for number, step in enumerate(workflow["step"], start=1)}
+    return [Param(key, _text(value)) for key, value in _entries(workflow | {"step": steps}).items()]
 
 
-def log_files(client: MlflowClient, run_id: str, folder: Path) -> None:
-    client.log_artifacts(run_id, str(folder))
-    client.set_terminated(run_id)
+def tags(summary: dict[str, Any], folder: Path) -> list[RunTag]:
+    nested = {
+        "folder": str(folder),
+        "inputs": summary["inputs"],
+        "versions": summary["versions"],
+        "warnings": summary["warnings"] or None,
+    }
+    return [RunTag(key, _text(value)) for key, value in _entries(nested).items()]
 
 
-def _experiment(client: MlflowClient, name: str) -> str:
-    if (found := client.get_experiment_by_name(name)) is None:
-        try:
-            return client.create_experiment(name)
-        except MlflowException:
-            # Another run may have created it just now.
-            if (found := client.get_experiment_by_name(name)) is None:
-                raise
-    return found.experiment_id
-
-
-def _parameters(workflow: dict[str, Any]) -> dict[str, Any]:
-    return workflow | {"step": {str(number): step for number, step in enumerate(workflow["step"], start=1)}}
-
-
-def _metrics(summary: dict[str, Any]) -> dict[str, Any]:
-    intervals = {name: ends for name, ends in summary.get("intervals", {}).items() if isinstance(ends, list)}
-    return {
-        **{name: value for name, value in summary["metrics"].items() if name != "confusion"},
-        **{name: summary.get(name) for name in ("permutation_p", "signature_size", "baselines", "seconds")},
+def metrics(measured: dict[str, Any], model_id: str | None = None) -> list[Metric]:
+    """Of a run's summary, or of one of its alternatives."""
+    intervals = {name: ends for name, ends in measured.get("intervals", {}).items() if isinstance(ends, list)}
+    nested = {
+        **{name: value for name, value in measured["metrics"].items() if name != "confusion"},
+        **{name: measured.get(name) for name in ("permutation_p", "signature_size", "baselines", "seconds")},
         **{f"{name}_low": low for name, (low, _) in intervals.items()},
         **{f"{name}_high": high for name, (_, high) in intervals.items()},
-        **{
-            found["method"]: {name: value for name, value in found.items() if isinstance(value, int | float)}
-            for found in summary["analyses"]
-        },
+        **_findings(measured.get("analyses", [])),
     }
+    now = int(time.time() * 1000)
+    numbers = {key: value for key, value in _entries(nested).items() if isinstance(value, int | float)}
+    return [Metric(key, float(value), now, 0, model_id=model_id) for key, value in numbers.items()]
+
+
+def _findings(analyses: list[dict[str, Any]]) -> dict[str, Any]:
+    """Under each method's name, which is numbered if the method comes again."""
+    named: dict[str, Any] = {}
+    for number, found in enumerate(analyses, start=1):
+        name = f"{found['method']}.{number}" if found["method"] in named else found["method"]
+        named[name] = {key: value for key, value in found.items() if isinstance(value, int | float)}
+    return named
+
+
+def datasets(summary: dict[str, Any]) -> list[DatasetInput]:
+    """Each input by its place and fingerprint. The data itself is not uploaded."""
+    profile = json.dumps(summary["data"])
+    return [
+        DatasetInput(
+            Dataset(
+                name=Path(source["path"]).name,
+                digest=source["sha256"][:LONGEST_DIGEST],
+                source_type="local",
+                source=json.dumps({"uri": source["path"]}),
+                profile=profile,
+            ),
+            [InputTag("mlflow.data.context", role)],
+        )
+        for role, source in summary["inputs"].items()
+    ]
 
 
 def _entries(nested: dict[str, Any]) -> dict[str, Any]:
@@ -86,4 +87,4 @@ def _leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...]
 
 
 def _text(value: Any) -> str:
-    return (value if isinstance(value, str) else json.dumps(value))[:LONGEST_VALUE]
+    return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[:LONGEST_VALUE]

@@ -10,22 +10,27 @@ import os
 import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
+from typing import Any
 
 from widefold import PluginError, Results, hook
+from widefold_plugins.tracking.requirements import requirements
 
 logger = logging.getLogger("widefold")
 
 FIXED = {"MLFLOW_DISABLE_TELEMETRY": "true", "PYTHONIOENCODING": "utf-8"}
-UNLESS_SET = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "5"}
+UNLESS_SET = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_UV_AUTO_DETECT": "false"}
+LONGEST_REASON = 300
 
 
 class Recorder:
     """A process that is ready to log one folder."""
 
     def __init__(self) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="widefold-")
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "widefold_plugins.tracking.recorder"],
+            [sys.executable, "-P", "-m", "widefold_plugins.tracking.recorder", self._scratch.name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -33,23 +38,34 @@ class Recorder:
             encoding="utf-8",
         )
 
-    def record(self, folder: Path) -> str:
-        """Where the run was logged, as a sentence."""
+    def record(self, folder: Path, **names: str | None) -> str:
+        """Where the run was logged, as a sentence. `names` replace those that the run was given."""
         try:
-            said, complaints = self._process.communicate(json.dumps(str(folder.resolve())))
+            logged, complaints = self._process.communicate(json.dumps(_request(folder, names)))
         finally:
             self.cancel()
+        reason = complaints.strip().rpartition("\n")[2][:LONGEST_REASON]
+        if not logged:
+            raise PluginError(f"MLflow did not log the run ({reason}).")
         if self._process.returncode:
-            raise PluginError(f"MLflow did not log the run ({_last_line(complaints)[:300]}).")
-        return _last_line(said)
+            return f"{logged.strip()}\nIts model could not be logged as an MLflow model ({reason})."
+        return logged.strip()
 
     def cancel(self) -> None:
-        with self._process:
+        with self._scratch, self._process:
             self._process.kill()
 
 
-def _last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2]
+def _request(folder: Path, names: dict[str, str | None]) -> dict[str, Any]:
+    summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
+    given = summary.get("tracking") or {}
+    return {
+        "folder": str(folder.resolve()),
+        "summary": summary,
+        "experiment": names.get("experiment") or given.get("experiment"),
+        "run_name": names.get("run_name") or given.get("run_name") or summary["name"],
+        "requirements": requirements(step["use"] for step in summary["model"]),
+    }
 
 
 class Tracker:
@@ -64,8 +80,8 @@ class Tracker:
         self._recorder.cancel()
 
     @hook
-    def widefold_track(self, folder: Path) -> str:
-        return Recorder().record(folder)
+    def widefold_track_folder(self, folder: Path, experiment: str | None, run_name: str | None) -> str:
+        return Recorder().record(folder, experiment=experiment, run_name=run_name)
 
     @hook(trylast=True)
     def widefold_run_finished(self, results: Results) -> None:

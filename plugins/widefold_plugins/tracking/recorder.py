@@ -1,53 +1,43 @@
-"""The process that logs one run's folder, whose path it reads from its input."""
+"""The process that logs one run. It gets ready, then reads its request from its input.
 
+It prints a line once the run is logged, and exits with 0 once the model is too.
+"""
+
+import gc
 import json
 import os
 import sys
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
-from widefold_plugins.tracking.entries import log_files, start_run
-from widefold_plugins.tracking.store import prepared_store
-
-PATIENCE_SECONDS = 3.0
-# Retrying a dead connection takes less processor time than this; any real work takes more.
-IDLE_SECONDS = 0.03
+from widefold_plugins.tracking.watchdog import watch
 
 
-@contextmanager
-def _ending_if_stalled() -> Iterator[None]:
-    """Ends the process if it does nothing but wait. A slow machine is not a failure."""
-    finished = threading.Event()
+def main(scratch: Path) -> None:
+    answers, sys.stdout = sys.stdout, sys.stderr
+    # Collecting garbage is a quarter of the time that MLflow takes to import, and this process is brief.
+    gc.disable()
+    from widefold_plugins.tracking.runs import Request, log_model, log_run
+    from widefold_plugins.tracking.store import Store
 
-    def watch() -> None:
-        worked, since = time.process_time(), time.monotonic()
-        while not finished.wait(PATIENCE_SECONDS / 10):
-            if time.process_time() - worked > IDLE_SECONDS:
-                worked, since = time.process_time(), time.monotonic()
-            elif time.monotonic() - since > PATIENCE_SECONDS:
-                print("\nthe tracking store does not answer", file=sys.stderr, flush=True)
-                os._exit(1)
+    store = Store(scratch)
+    request = Request.model_validate(json.load(sys.stdin))
+    watch(stalled=lambda: _stop("the tracking store does not answer"))
+    client = store.client()
+    run = log_run(client, request)
+    print(f"Logged to MLflow as run {run.run_id}.{store.hint}", file=answers, flush=True)
+    log_model(client, run, request, scratch)
 
-    threading.Thread(target=watch, daemon=True).start()
+
+def _stop(reason: str) -> NoReturn:
+    print("\n" + " ".join(reason.split()), file=sys.stderr, flush=True)
+    os._exit(1)
+
+
+if __name__ == "__main__":
     try:
-        yield
-    finally:
-        finished.set()
-
-
-def record(folder: Path) -> str:
-    uri, how_to_look = prepared_store()
-    with _ending_if_stalled():
-        client, run_id = start_run(uri, folder)
-    log_files(client, run_id, folder)
-    return f"Logged to MLflow as run {run_id}.{how_to_look}"
-
-
-if __name__ == "__main__" and (request := sys.stdin.read()):
-    try:
-        print(record(Path(json.loads(request))))
+        main(Path(sys.argv[1]))
     except Exception as error:
-        sys.exit(" ".join(f"{type(error).__name__}: {error}".split()))
+        _stop(f"{type(error).__name__}: {error}")
+    # Everything is written, and unloading MLflow would only add to the wait.
+    os._exit(0)

@@ -1,34 +1,39 @@
 """Finds the tracking store, and creates a local one safely."""
 
 import os
-import tempfile
+import shutil
 from pathlib import Path
 
 from filelock import FileLock
-from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+from mlflow import MlflowClient
 
 DEFAULT = "sqlite:///mlflow.db"
 SQLITE = "sqlite:///"
 
 
-def prepared_store() -> tuple[str, str]:
-    """The store's URI, and a hint on how to look at it."""
-    uri = os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT
-    if uri.startswith(SQLITE) and "?" not in uri:
-        _create(Path(uri.removeprefix(SQLITE)).resolve())
-    return uri, " See it with: mlflow ui" if uri == DEFAULT else ""
+class Store:
+    """Making one does the slow work and touches nothing of the user's; `client` opens the store."""
 
+    def __init__(self, scratch: Path) -> None:
+        self._uri = os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT
+        self.hint = " See it with: mlflow ui" if self._uri == DEFAULT else ""
+        self._database = Path(self._uri.removeprefix(SQLITE)).resolve()
+        self._draft = scratch / "mlflow.db"
+        if self._uri.startswith(SQLITE) and "?" not in self._uri:
+            from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-def _create(database: Path) -> None:
-    """MLflow's migrations survive neither a second process nor a kill, so they run out of sight."""
-    if database.exists():
-        return
-    database.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        FileLock(f"{database}.lock"),
-        tempfile.TemporaryDirectory(dir=database.parent, prefix=".mlflow-") as room,
-    ):
-        if not database.exists():
-            draft = Path(room, database.name)
-            SqlAlchemyStore(f"{SQLITE}{draft}", str(Path("mlruns").resolve())).engine.dispose()
-            draft.replace(database)
+            # MLflow's migrations survive neither a second process nor a kill, so they run out of sight.
+            if not self._database.exists():
+                SqlAlchemyStore(f"{SQLITE}{self._draft}", str(Path("mlruns").resolve())).engine.dispose()
+
+    def client(self) -> MlflowClient:
+        if self._draft.exists():
+            self._publish_draft()
+        return MlflowClient(self._uri)
+
+    def _publish_draft(self) -> None:
+        self._database.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{self._database}.lock"):
+            if not self._database.exists():
+                shutil.copyfile(self._draft, partial := Path(f"{self._database}.partial"))
+                partial.replace(self._database)
