@@ -1,0 +1,169 @@
+"""One adapter for every method and workflow, with a subclass for each of scikit-learn's three roles."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
+
+from widefold.arrays import Mask, Matrix, Names
+from widefold.data import Data
+from widefold.errors import InputError
+from widefold.estimators.arguments import labelled, unlabelled
+from widefold.estimators.fitting import fit_model
+from widefold.estimators.recipe import Use, workflow_for
+from widefold.stages.transforms import Transform
+from widefold.workflow.schema import Workflow
+
+
+class Adapter(BaseEstimator):  # type: ignore[misc]
+    """Made by `widefold.estimator`. After fitting, `model_` is the widefold model."""
+
+    # With metadata routing on, these arrive without being asked for.
+    __metadata_request__fit: ClassVar = {"batch": True, "group": True}
+
+    def __init__(self, use: Use, **parameters: Any) -> None:
+        self._parameters = {"use": use, **parameters}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return dict(self._parameters)
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Names and values are checked on fitting."""
+        self._parameters = self._parameters | parameters
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("_parameters", ()):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return self._parameters[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self).get("_parameters", ()):
+            self.set_params(**{name: value})
+        else:
+            super().__setattr__(name, value)
+
+    def fit(
+        self, X: Any, y: Any = None, batch: ArrayLike | None = None, group: ArrayLike | None = None
+    ) -> Self:
+        """A group's samples stay together in the folds that tune and calibrate."""
+        workflow = self._workflow()
+        rules = self._array_rules() | {
+            "ensure_min_samples": 2,
+            "ensure_min_features": 1 + workflow.has("pca"),
+        }
+        if workflow.has("screen") or workflow.has("classify"):
+            X, y = validate_data(self, X, y, **rules)
+            workflow = self._workflow(continuous=type_of_target(y) == "continuous")
+            data = self._with_response(self._data(X, batch, workflow), y, group, workflow)
+        else:
+            data = self._data(validate_data(self, X, **rules), batch, workflow)
+        fitted, self.model_ = fit_model(workflow, data)
+        self.signature_ = fitted.signature
+        if fitted.scores is not None:
+            self.scores_ = fitted.scores
+        return self
+
+    def _workflow(self, continuous: bool = False) -> Workflow:
+        parameters = self.get_params()
+        return workflow_for(parameters.pop("use"), parameters, continuous)
+
+    def _array_rules(self) -> dict[str, Any]:
+        accepts_missing = self.__sklearn_tags__().input_tags.allow_nan
+        return {"dtype": np.float64, "ensure_all_finite": "allow-nan" if accepts_missing else True}
+
+    def _data(self, x: Matrix, batch: ArrayLike | None, workflow: Workflow) -> Data:
+        if batch is None and (workflow.has("batch") or workflow.validation.folds == "batch"):
+            raise InputError("it needs each sample's batch. Pass batch= to this call.")
+        return unlabelled(x, _check_feature_names_in(self), batch, workflow.seed)
+
+    def _with_response(
+        self, data: Data, y: NDArray[Any], group: ArrayLike | None, workflow: Workflow
+    ) -> Data:
+        if workflow.data.group and group is None:
+            message = (
+                f"The workflow groups samples by {workflow.data.group}. Pass group= so that tuning does."
+            )
+            warnings.warn(message, stacklevel=3)
+        if not (numeric := workflow.data.response_type == "numeric"):
+            check_classification_targets(y)
+            self.classes_ = np.unique(y)
+        return labelled(data, y, numeric, group)
+
+    def _new_data(self, X: Any, batch: ArrayLike | None) -> Data:
+        check_is_fitted(self, "model_")
+        x = validate_data(self, X, reset=False, **self._array_rules())
+        if batch is None and self.model_.batch_column:
+            raise InputError(
+                "the model adjusts batches, so it needs each sample's. Pass batch= to this call."
+            )
+        return unlabelled(x, self.model_.features, batch)
+
+    def __sklearn_tags__(self) -> Any:
+        tags, workflow = super().__sklearn_tags__(), self._workflow()
+        tags.input_tags.allow_nan = all(method.accepts_missing for method in workflow.steps[0].options)
+        tags.target_tags.required = workflow.has("screen") or workflow.has("classify")
+        return tags
+
+
+class TransformerAdapter(TransformerMixin, Adapter):  # type: ignore[misc]
+    __metadata_request__transform: ClassVar = {"batch": True}
+
+    def transform(self, X: Any, batch: ArrayLike | None = None) -> Matrix:
+        data = self._new_data(X, batch)
+        for _, passed_on in self.model_.trace(data):
+            data = passed_on
+        return data.x.copy()
+
+    def fit_transform(
+        self, X: Any, y: Any = None, batch: ArrayLike | None = None, group: ArrayLike | None = None
+    ) -> Matrix:
+        return self.fit(X, y, batch, group).transform(X, batch)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Names:
+        check_is_fitted(self, "model_")
+        names = _check_feature_names_in(self, input_features)
+        for step in self.model_.steps:
+            if isinstance(step.method, Transform):
+                names = step.method.features(step.state, names)
+            elif step.method.stage == "size":
+                names = names[step.state["columns"]]
+        return names
+
+
+class SelectorAdapter(SelectorMixin, Adapter):  # type: ignore[misc]
+    """`scores_` has each feature's score, and `signature_` the selected features, best first."""
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self, "model_")
+        mask = np.zeros(self.n_features_in_, bool)
+        mask[self.model_.steps[-1].state["columns"]] = True
+        return mask
+
+
+class ClassifierAdapter(ClassifierMixin, Adapter):  # type: ignore[misc]
+    __metadata_request__predict: ClassVar = {"batch": True}
+    __metadata_request__predict_proba: ClassVar = {"batch": True}
+    __metadata_request__score: ClassVar = {"batch": True}
+
+    def predict_proba(self, X: Any, batch: ArrayLike | None = None) -> Matrix:
+        """Calibrated on held-out training samples, for classes that are equally likely beforehand."""
+        data = self._new_data(X, batch)
+        table = self.model_.apply(data)
+        return np.column_stack([table[f"p_{name}"] for name in self.model_.classes])
+
+    def predict(self, X: Any, batch: ArrayLike | None = None) -> NDArray[Any]:
+        best = self.predict_proba(X, batch).argmax(axis=1)
+        return self.classes_[best]
+
+    def score(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None = None, batch: ArrayLike | None = None
+    ) -> float:
+        """Accuracy."""
+        return float(accuracy_score(y, self.predict(X, batch), sample_weight=sample_weight))
