@@ -1,8 +1,8 @@
 """The conformance suite: what the engine takes for granted about a method, as checks that anyone can run.
 
-    @pytest.mark.parametrize("check", widefold.testing.checks(MyScreen()), ids=str)
-    def test_conformance(check):
-        check()
+@pytest.mark.parametrize("check", widefold.testing.checks(MyScreen()), ids=str)
+def test_conformance(check):
+    check()
 """
 
 from widefold.testing.example import example_data

@@ -37,6 +37,14 @@ def per_feature(trial: Trial) -> None:
     require_same({"matrix": first.x[:, same]}, {"matrix": second.x[:, same]}, ROUNDING, "with other features")
 
 
+def separable(trial: Trial) -> None:
+    """If it declares `separable`, some features alone give what they give among all."""
+    columns = np.arange(1, len(trial.train.features), 2)
+    part = replace(trial, train=trial.train.columns(columns), new=trial.new.columns(columns))
+    expected = {name: values[..., columns] for name, values in trial.outputs().items()}
+    require_same(expected, part.outputs(), ROUNDING, "when it is fitted to a part of the features")
+
+
 def stacked_screen(trial: Trial) -> None:
     """A screen gives each vector of a stack of labels the scores that it would get alone."""
     screen, data, calls, stack = trial.method, trial.train, Calls(), _stack(trial)

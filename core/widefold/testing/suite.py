@@ -62,6 +62,7 @@ def _rules(method: Method) -> list[Rule]:
         rules.missing_values: method.accepts_missing,
         leakage.no_leakage: isinstance(method, Transform | Classifier),
         leakage.per_feature: isinstance(method, Transform) and method.per_feature,
+        leakage.separable: method.separable,
         leakage.stacked_screen: isinstance(method, Screen),
         leakage.stacked_classifier: isinstance(method, StackedClassifier),
     }

@@ -65,7 +65,8 @@ class Trial:
         return fit_pipeline([*before, self.method, *after], self.train, Calls())
 
     def state(self) -> State:
-        return self.fitted().steps[0].state
+        assert isinstance(self.method, Transform | Classifier)
+        return Calls().fit(self.method, self.train)
 
     def findings(self) -> Findings:
         method, calls = self.method, Calls()

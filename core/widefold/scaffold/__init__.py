@@ -1,0 +1,1 @@
+"""Files that widefold writes for the user to start from: a workflow, and a plugin."""
