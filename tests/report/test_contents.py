@@ -118,6 +118,26 @@ def test_ordinary_pca_is_the_svd(shape):
     assert f"{values[0] ** 2 / (values**2).sum():.0%}" in axes[0]
 
 
+@pytest.mark.parametrize("test", [{"use": "test.moderated"}, {"use": "test.stepwise", "search": "backward"}])
+def test_the_volcano_marks_the_called_features(tmp_path, report_of, test):
+    x, y = shifted(class_count=3, n=30, shift=3)
+    report = report_of(write_study(tmp_path, x[:, ::-1], y=y), test)
+    ((_, findings),) = report.results.findings
+    called = report.plots["Volcano plot"]["data"][1]["hovertext"]
+    assert len(called) >= 10
+    assert set(called) == set(report.results.data.features[findings.called])
+
+
+def test_a_cluster_has_a_line_for_each_strain(tmp_path, report_of):
+    strain, hour = np.repeat(["mut", "wt"], 12), np.arange(24) % 3
+    x = np.random.default_rng(0).normal(scale=0.3, size=(24, 100))
+    x[:, :60] += 2 * (hour * (strain == "wt"))[:, None]
+    step = {"use": "cluster.rate_distortion", "design": "hour * strain", "clusters": 2}
+    report = report_of(write_study(tmp_path, x, strain=strain, hour=hour), step)
+    courses = {line["name"]: line["y"] for line in report.plots["Cluster 1: 60 features"]["data"]}
+    np.testing.assert_allclose([courses["mut"], courses["wt"]], [[-1, -1, -1], [-1, 1, 3]], atol=0.1)
+
+
 def test_sections_of_tissue_lie_side_by_side(tmp_path, report_of):
     x, y = shifted()
     places = {"X": [*(np.arange(39) % 5), ""], "Y": np.arange(40) // 5, "Section": np.arange(40) // 20}

@@ -78,9 +78,9 @@ def test_a_million_features_are_thinned_but_the_extremes_stay(tmp_path):
     data = data_of(generator.random((10, len(ranks))), y)
     features = {"feature": data.features, "rank": ranks, "order": ranks, "score": 1 / ranks}
     features |= {"selected": ranks <= 500_000, "stability": data.x[0]}
-    tests = {"feature": data.features, "p": data.x[1].copy(), "effect_y": data.x[2].copy()}
+    tests = {"feature": data.features, "p": data.x[1].copy(), "q": data.x[1], "effect_y": data.x[2].copy()}
     tests["p"][7], tests["p"][8], tests["effect_y"][9] = 0, np.nan, 50
-    findings = widefold.Findings("Many.", table=tests, called=tests["p"] < 0.5)
+    findings = widefold.Findings("Many.", table=tests)
     wide = {"data": data, "tables": {"features": features}, "findings": ((results.findings[0][0], findings),)}
     html = page.page(replace(results, model=None, **wide), widefold.Plugins(without=["tracking"]))
     assert "This report lacks" not in html

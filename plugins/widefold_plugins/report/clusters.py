@@ -1,15 +1,18 @@
 """The profiles of the feature clusters."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
+from widefold import Vector
 from widefold_plugins.report import plots
 from widefold_plugins.report.blocks import Block, Figure, Text
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.words import counted
 
 MOST_DRAWN = 12
+MOST_NAMED = 4
 
 
 def profiles(run: Run) -> Iterator[Block]:
@@ -17,19 +20,39 @@ def profiles(run: Run) -> Iterator[Block]:
         if not entry.get("clusters"):
             continue
         largest = sorted(entry["clusters"], key=lambda cluster: -cluster["size"])[:MOST_DRAWN]
-        which = (
-            f"the {MOST_DRAWN} largest clusters" if len(entry["clusters"]) > MOST_DRAWN else "each cluster"
-        )
+        which = f"the {MOST_DRAWN} largest" if len(entry["clusters"]) > MOST_DRAWN else "each"
         yield Text(
-            f"{entry['headline']} The plots give the fitted profile of {which} over the conditions, on one "
-            f"scale. {entry['table']}.csv has each feature's cluster."
+            f"{entry['headline']} The plots give the fitted profile of {which} over the conditions, all on "
+            f"one scale. {entry['table']}.csv has each feature's cluster."
         )
-        values = np.array([cluster["profile"] for cluster in largest])
+        values, table = np.array([cluster["profile"] for cluster in largest]), run.tables[entry["table"]]
         margin = 0.08 * (np.ptp(values) or 1)
-        x = plots.named_ticks(entry["conditions"])
         y = plots.axis("Profile", range=[values.min() - margin, values.max() + margin], zeroline=True)
         for cluster, profile in zip(largest, values, strict=True):
-            trace = plots.line(np.arange(len(profile)), profile, mode="lines+markers", hoverinfo="y")
-            title = f"Cluster {cluster['cluster']}: {counted(cluster['size'], 'feature')}"
-            pattern = f"Model class {cluster['model_class']}" if cluster.get("model_class") else ""
-            yield Figure(title, pattern, plots.plot([trace], x, y), height=220)
+            members = table["feature"][table["cluster"] == cluster["cluster"]][:MOST_NAMED]
+            pattern = f" Model class {cluster['model_class']}." if cluster.get("model_class") else ""
+            yield Figure(
+                f"Cluster {cluster['cluster']}: {counted(cluster['size'], 'feature')}",
+                f"Among them: {', '.join(members)}.{pattern}",
+                plots.plot(*_courses(entry["conditions"], profile), y),
+                height=230,
+            )
+
+
+def _courses(conditions: list[str], profile: Vector) -> tuple[list[plots.Json], plots.Json]:
+    """Conditions such as "wt, 30": the variable with most levels runs along x, and the rest make the lines."""
+    parts = [condition.split(", ") for condition in conditions]
+    if len(set(map(len, parts))) > 1:
+        parts = [[condition] for condition in conditions]
+    variables = [list(dict.fromkeys(levels)) for levels in zip(*parts, strict=True)]
+    along = max(range(len(variables)), key=lambda at: len(variables[at]))
+    courses = defaultdict(list)
+    for levels, value in zip(parts, profile, strict=True):
+        place = variables[along].index(levels.pop(along))
+        courses[", ".join(levels)].append((place, value))
+    traces = []
+    for (name, points), marker in zip(courses.items(), plots.markers(), strict=False):
+        style: plots.Json = {"mode": "lines+markers", "marker": marker, "name": plots.label(name)}
+        x, y = np.transpose(sorted(points))
+        traces.append(plots.line(x, y, marker["color"], **style))
+    return traces, plots.named_ticks(variables[along])

@@ -35,7 +35,7 @@ def paragraph(run: Run) -> Iterator[Block]:
     for stage, alike in groupby(steps, key=lambda step: step.stage):
         phrases = [joined((_phrase(one, citations) for one in step.alternatives), "or") for step in alike]
         sentences.append(f"{LEAD_INS[stage]} {joined(phrases)}.")
-    yield Text(" ".join([*sentences, *_validation(run)]))
+    yield Text(" ".join([*sentences, *_testing(run), *_validation(run)]))
     if citations:
         yield References(citations)
 
@@ -52,9 +52,19 @@ def _phrase(settings: Sequence[Method], citations: list[str]) -> str:
 
 
 def _value(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{_value(inner)} for {name}" for name, inner in value.items())
     if isinstance(value, list):
         return ", ".join(map(_value, value))
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _testing(run: Run) -> Iterator[str]:
+    tests = [entry for entry in run.summary["analyses"] if "controls_fdr" in entry]
+    if tests and run.data.batch:
+        yield "Each feature's model included the batch, and was fitted to values not adjusted for it."
+    if levels := dict.fromkeys(f"{entry['alpha']:g}" for entry in tests if entry["controls_fdr"]):
+        yield f"Features were called at a Benjamini-Hochberg false discovery rate of {joined(levels, 'or')}."
 
 
 def _validation(run: Run) -> Iterator[str]:

@@ -13,6 +13,7 @@ from widefold_plugins.report.titles import heading_of
 from widefold_plugins.report.words import counted, number
 
 EFFECT = "effect_"
+USUAL_ALPHA = 0.05
 MOST_NAMED = 1000
 MOST_LISTED = 15
 MOST_EFFECTS_LISTED = 5
@@ -27,12 +28,26 @@ def per_feature_tests(run: Run) -> Iterator[Block]:
         yield Text(findings.headline)
         if not (tested := np.flatnonzero(~np.isnan(table["p"]))).size:
             continue
-        called = np.zeros(len(table["p"]), bool) if findings.called is None else findings.called
+        called = _called(table, entry.get("alpha", USUAL_ALPHA))
         best = _smallest(table["p"], tested)
         yield from _volcano(table, tested, best, called)
         yield _p_values(table["p"][tested])
         yield _listing(table, best[:MOST_LISTED], entry["table"])
         yield from _model_classes(table, called)
+
+
+def _called(table: Table, alpha: float) -> Mask:
+    """In the table's order, which `Findings.called` is not. Without q-values, those left with an effect."""
+    if _has(table, "q"):
+        return table["q"] <= alpha
+    if "model_class" not in table:
+        return np.zeros(len(table["p"]), bool)
+    signed = {pattern for pattern in set(table["model_class"]) if {"+", "-"} & set(pattern)}
+    return np.array([pattern in signed for pattern in table["model_class"]])
+
+
+def _has(table: Table, column: str) -> bool:
+    return column in table and not np.isnan(table[column]).all()
 
 
 def _smallest(p: Vector, tested: Indices) -> Indices:
@@ -84,7 +99,7 @@ def _p_values(p: Vector) -> Figure:
 
 def _listing(table: Table, rows: Indices, file: str) -> Listing:
     effects = dict(list(_effects(table).items())[:MOST_EFFECTS_LISTED])
-    numbers = {name: table[name] for name in ("p", "q") if name in table and not np.isnan(table[name]).all()}
+    numbers = {name: table[name] for name in ("p", "q") if _has(table, name)}
     columns = {"Feature": list(table["feature"][rows])}
     for name, values in (numbers | {f"Effect: {name}": values for name, values in effects.items()}).items():
         columns[name] = [number(value) for value in values[rows]]
