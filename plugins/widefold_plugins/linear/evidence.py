@@ -1,28 +1,25 @@
 """What the data say of each feature's tested coefficients, in units of its noise."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import chdtrc, chdtri, fdtrc
+from scipy.special import chdtri
 
 from widefold import Data, Indices, Matrix, Vector
 from widefold_plugins.linear.fit import Fit, Pattern, feature_means, fit_stratum, patterns_of
-from widefold_plugins.linear.prior import Prior, fit_prior, no_prior, unbiased_logs
+from widefold_plugins.linear.prior import Prior, fit_prior, no_prior
 from widefold_plugins.linear.strata import Stratum
+from widefold_plugins.linear.tails import SMALLEST_P, upper_tail
+from widefold_plugins.linear.uneven_groups import UnevenGroups
 
 Moderation = Literal["none", "constant", "trend"]
-SMALLEST_P = 1e-300
+FEATURES_AT_ONCE = 4096
 
 
-def upper_tail(gain: Vector, count: Vector | int, dof: Vector | float) -> Vector:
-    """The p-value of a sum of `count` squared scores: an F test, or chi-square for a known variance."""
-    known = np.isinf(dof)
-    if known.all():
-        return chdtrc(count, gain)
-    tail = fdtrc(count, np.where(known, 1, dof), gain / count)
-    return np.where(known, chdtrc(count, gain), tail) if known.any() else tail
+def runs(features: Indices, length: int = FEATURES_AT_ONCE) -> Iterator[Indices]:
+    return (features[start : start + length] for start in range(0, len(features), length))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +56,12 @@ class Evidence:
 
     def f_test(self) -> tuple[Vector, Vector]:
         gain = np.einsum("ij,ij->j", self.scores, self.scores)
-        p = upper_tail(gain, self.count, self.dof)
-        return gain / self.count, np.where((gain == 0) & (self.count > 0), 1.0, p)
+        p = np.full(len(gain), np.nan)
+        for block in self.blocks():
+            for features in runs(block.features, 8 * FEATURES_AT_ONCE):
+                p[features] = upper_tail(gain[features], len(block.kept), block.dof)
+        p[(gain == 0) & (self.count > 0)] = 1
+        return gain / self.count, p
 
     def blocks(self) -> Iterator[Block]:
         for pattern, triangle in zip(self.patterns, self.triangles, strict=True):
@@ -80,15 +81,20 @@ def weigh(data: Data, strata: list[Stratum], moderation: Moderation) -> Evidence
     means = feature_means(data) if moderation == "trend" else None
     parts = []
     for stratum in strata:
-        share = _within_share(data.x, patterns, stratum)
+        uneven = UnevenGroups.of(data.x, patterns, stratum)
+        share = uneven.within_share if uneven else 0.0
         fit = fit_stratum(data.x, patterns, stratum, share)
         prior = no_prior(fit) if moderation == "none" else fit_prior(fit, means)
-        parts.append(_standardised(fit, prior, patterns, share))
+        variance = prior.posterior(fit.variance, fit.dof, prior.variance)
+        variance = uneven.corrected(variance, patterns, stratum) if uneven else variance
+        parts.append(_standardised(fit, variance, prior, patterns, share))
     return parts[0] if len(parts) == 1 else _joined(parts, strata)
 
 
-def _standardised(fit: Fit, prior: Prior, patterns: list[Pattern], within_share: float) -> Evidence:
-    deviation, dof = np.sqrt(prior.posterior(fit.variance, fit.dof, prior.variance)), fit.dof + prior.dof
+def _standardised(
+    fit: Fit, variance: Vector, prior: Prior, patterns: list[Pattern], within_share: float
+) -> Evidence:
+    deviation, dof = np.sqrt(variance, out=variance), fit.dof + prior.dof
     if len(fit.scores) == 1:
         # As in limma's t test, no estimate counts for more than all the residuals together.
         dof = dof.clip(None, fit.dof.sum())
@@ -123,22 +129,3 @@ def _joined(parts: list[Evidence], strata: list[Stratum]) -> Evidence:
     count[(count == 0) | np.all([np.isnan(part.count) for part in parts], axis=0)] = np.nan
     priors = [prior for part in parts for prior in part.priors]
     return Evidence(scores, effects, count, np.full(width, np.inf), parts[0].patterns, triangles, priors, 0.0)
-
-
-def _within_share(x: Matrix, patterns: list[Pattern], stratum: Stratum) -> float:
-    """The features' typical share of variance within groups, by which larger groups get more weight."""
-    if stratum.averaged is None:
-        return 0.0
-    codes = stratum.averaged.codes
-    sizes = np.bincount(codes)
-    if np.ptp(sizes) == 0 and all(len(pattern.rows) == len(x) for pattern in patterns):
-        return 0.0
-    blocked = replace(stratum, columns=np.hstack([np.eye(len(sizes))[codes], stratum.columns]), averaged=None)
-    within, between = fit_stratum(x, patterns, blocked), fit_stratum(x, patterns, stratum)
-    both = within.noisy & between.noisy
-    if not both.any():
-        return 0.0
-    logs = [unbiased_logs(fit.variance[both], fit.dof[both]).mean() for fit in (between, within)]
-    # A group mean's variance is the shared part, plus the other part over the group's size.
-    shared = max(np.exp(logs[0] - logs[1]) - (1 / sizes).mean(), 0)
-    return float(1 / (1 + shared))

@@ -9,8 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from widefold import Matrix, Vector
-from widefold_plugins.linear.evidence import SMALLEST_P, Block, upper_tail
+from widefold_plugins.linear.evidence import Block
 from widefold_plugins.linear.subsets import Search, entry_slopes
+from widefold_plugins.linear.tails import FARTHEST, SMALLEST_P, straightened, unstraightened, upper_tail
 
 DIRECTIONS = 100_000
 DIRECTIONS_WITH_GAPS = 4096
@@ -23,19 +24,19 @@ NODES = 128
 class GaussianNull:
     def __init__(self, triangle: Matrix, dof: float, search: Search, directions: int, seed: int) -> None:
         self.count, self.dof = len(triangle), dof
-        rng, gram, shares = np.random.default_rng(seed), triangle.T @ triangle, []
+        rng, gram = np.random.default_rng(seed), triangle.T @ triangle
+        counts, totals = np.zeros((2, BINS + 1))
         for start in range(0, directions, AT_ONCE):
             scores = rng.standard_normal((self.count, min(AT_ONCE, directions - start)))
-            lengths = np.einsum("ij,ij->j", scores, scores)
-            shares.append(entry_slopes(gram, triangle.T @ scores, search) / lengths)
-        share = np.concatenate(shares)
-        bins = (share * (BINS / share.max())).astype(int).clip(None, BINS - 1)
-        counts, totals = np.bincount(bins), np.bincount(bins, share)
+            shares = entry_slopes(gram, triangle.T @ scores, search) / np.einsum("ij,ij->j", scores, scores)
+            bins = (shares * BINS).astype(int)
+            counts += np.bincount(bins, minlength=BINS + 1)
+            totals += np.bincount(bins, shares, minlength=BINS + 1)
         self.weights, self.shares = counts[counts > 0] / directions, totals[counts > 0] / counts[counts > 0]
 
     def tail(self, slopes: Vector) -> Vector:
         nodes, log_tails, _ = self._table
-        return np.exp(np.interp(self._straightened(slopes), nodes, log_tails))
+        return np.exp(np.interp(straightened(slopes, self.dof), nodes, log_tails))
 
     def tail_of_smaller(self, smaller: Vector) -> Vector:
         """The p-value of the smaller of two p-values: the entry slope's and the F test's."""
@@ -44,14 +45,10 @@ class GaussianNull:
             0, 1
         )
 
-    def _straightened(self, slopes: Vector) -> Vector:
-        """The scale on which the logarithm of an F tail is close to a line."""
-        return slopes if np.isinf(self.dof) else self.dof * np.log1p(slopes / self.dof)
-
     @cached_property
     def _table(self) -> tuple[Vector, Vector, Vector]:
-        nodes = np.append(0, np.geomspace(0.05, min(1200, 200 * self.dof), NODES))
-        slopes = nodes if np.isinf(self.dof) else self.dof * np.expm1(nodes / self.dof)
+        nodes = np.append(0, np.geomspace(0.05, min(FARTHEST, 200 * self.dof), NODES))
+        slopes = unstraightened(nodes, self.dof)
         by_share = upper_tail(slopes[:, None] / self.shares, self.count, self.dof)
         tails = (by_share @ self.weights).clip(SMALLEST_P, 1)
         # In each direction, a level is reached at whichever of the two tests' lengths is shorter.

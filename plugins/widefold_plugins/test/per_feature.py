@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, Findings, Mask, Method, Names, SignificanceTest, Vector, listed
+from widefold import Data, Findings, Indices, Mask, Method, Names, SignificanceTest, Vector, listed
 from widefold_plugins.linear.evidence import Evidence, Moderation, weigh
 from widefold_plugins.linear.options import Designed
 from widefold_plugins.linear.strata import Stratum, strata_of
@@ -29,7 +29,8 @@ class Verdicts:
 
 def q_values(p: Vector) -> Vector:
     """By Benjamini and Hochberg. A feature with no p-value is not counted."""
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    known = np.flatnonzero(~np.isnan(p))
+    order = known[np.argsort(p[known])]
     q = np.full(len(p), np.nan)
     q[order] = np.minimum.accumulate((p[order] * len(order) / np.arange(1, len(order) + 1))[::-1])[::-1]
     return q
@@ -63,7 +64,7 @@ class PerFeatureTest(Designed, SignificanceTest):
             **verdicts.summary,
         }
         del evidence  # The table takes the room of the scores.
-        order = np.argsort(verdicts.p, kind="stable")
+        order = _ranked(verdicts.p)
         for row in effects:
             row[:] = row[order]
         table = {
@@ -106,6 +107,16 @@ class TrendedTest(PerFeatureTest):
 
     def moderation(self) -> Moderation:
         return "trend" if self.trend else "constant"
+
+
+def _ranked(p: Vector) -> Indices:
+    """A stable order from the much faster unstable sort: ties, and those with no p-value, keep theirs."""
+    p = np.nan_to_num(p, nan=2)
+    order = np.argsort(p)
+    same = np.diff(p[order]) == 0
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    order[tied] = order[tied][np.lexsort((order[tied], p[order[tied]]))]
+    return order
 
 
 def _notes(data: Data, p: Vector) -> list[str]:

@@ -6,13 +6,13 @@ from pydantic import model_validator
 from scipy.special import stdtrit
 
 from widefold import Data, Indices, InputError, Mask, Vector
-from widefold_plugins.linear.evidence import Block, Evidence, Moderation
+from widefold_plugins.linear.evidence import Block, Evidence, Moderation, runs
 from widefold_plugins.linear.strata import Stratum, strata_of
 from widefold_plugins.linear.subsets import MOST_FOR_HULL, Curves, Search, entry_slopes
 from widefold_plugins.test.bootstrap_null import bootstrap_tail
 from widefold_plugins.test.gaussian_null import DIRECTIONS, DIRECTIONS_WITH_GAPS, GaussianNull, SidakNull
 from widefold_plugins.test.per_feature import TrendedTest, Verdicts, q_values
-from widefold_plugins.test.selecting import class_summary, model_classes, runs
+from widefold_plugins.test.selecting import class_summary, model_classes
 
 FEWEST_DRAWS, MOST_DRAWS = 100, 10_000
 CLASS_LEVEL = 0.01

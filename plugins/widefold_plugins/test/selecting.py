@@ -1,25 +1,20 @@
 """What the tests that select each feature's coefficients have in common."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from widefold import Indices, Mask, Names
-from widefold_plugins.linear.evidence import Block, Evidence
+from widefold_plugins.linear.evidence import Block, Evidence, runs
 from widefold_plugins.linear.model_classes import class_names, refitted
 from widefold_plugins.linear.subsets import Curves, Search, curves
 
-FEATURES_AT_ONCE = 4096
 CLASSES_LISTED = 20
 
 Chooser = Callable[[Block, Indices, Curves], Indices]
 """Gives the subsets of some of a block's features, from their curves."""
-
-
-def runs(features: Indices) -> Iterator[Indices]:
-    return (features[at : at + FEATURES_AT_ONCE] for at in range(0, len(features), FEATURES_AT_ONCE))
 
 
 def model_classes(evidence: Evidence, called: Mask, search: Search, choose: Chooser) -> Names:

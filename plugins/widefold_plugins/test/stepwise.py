@@ -3,11 +3,12 @@ from typing import Literal
 import numpy as np
 
 from widefold import Data, Matrix
-from widefold_plugins.linear.evidence import Evidence, upper_tail
+from widefold_plugins.linear.evidence import Evidence, runs
 from widefold_plugins.linear.strata import Stratum
 from widefold_plugins.linear.subsets import curves
+from widefold_plugins.linear.tails import upper_tail
 from widefold_plugins.test.per_feature import PerFeatureTest, Verdicts, q_values
-from widefold_plugins.test.selecting import class_summary, model_classes, runs
+from widefold_plugins.test.selecting import class_summary, model_classes
 
 
 class Stepwise(PerFeatureTest):
@@ -44,12 +45,11 @@ class Stepwise(PerFeatureTest):
         """Sizes from 1 up by features: the test of the last coefficient, against that model's residual."""
         statistics, p = np.full((2, *evidence.scores.shape), np.nan)
         for block in evidence.blocks():
-            count = len(block.kept)
-            unused = np.arange(count)[::-1, None]
             for features in runs(block.features):
                 gains = curves(block.gram, evidence.products(block, features), self.search).gains
-                variance = 1 + (gains[-1] - gains[1:] - unused) / (block.dof + unused)
-                statistics[:count, features] = partial = np.diff(gains, axis=0).clip(0) / variance
-                candidates = unused + 1 if self.search == "forward" and self.corrected else 1
-                p[:count, features] = (upper_tail(partial, 1, block.dof + unused) * candidates).clip(0, 1)
+                for step, unused in enumerate(reversed(range(len(block.kept)))):
+                    variance = 1 + (gains[-1] - gains[step + 1] - unused) / (block.dof + unused)
+                    statistics[step, features] = partial = (gains[step + 1] - gains[step]).clip(0) / variance
+                    candidates = unused + 1 if self.search == "forward" and self.corrected else 1
+                    p[step, features] = (upper_tail(partial, 1, block.dof + unused) * candidates).clip(0, 1)
         return statistics, p
