@@ -41,5 +41,13 @@ from .stages.transforms import BatchAdjuster as BatchAdjuster
 from .stages.transforms import Decomposition as Decomposition
 from .stages.transforms import Normalizer as Normalizer
 from .stages.transforms import Projection as Projection
+from .study.delimited import read_text_matrix as read_text_matrix
+from .study.delimited import read_text_sheet as read_text_sheet
+from .study.limits import require_memory as require_memory
+from .study.matrix import LabelledMatrix as LabelledMatrix
+from .study.memory import matrix_of as matrix_of
+from .study.memory import sheet_of as sheet_of
+from .study.sheet import Sheet as Sheet
+from .study.variants import Variant as Variant
 from .version import __version__ as __version__
 from .workflow.schema import Workflow as Workflow

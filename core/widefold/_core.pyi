@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,22 @@ DEBUG_BUILD: bool
 class ReadError(ValueError): ...
 class SplitError(ValueError): ...
 
-def read_matrix(path: Path) -> tuple[NDArray[np.float64], list[str], list[str], list[str]]: ...
+class TextColumn(TypedDict):
+    line: int
+    column: int
+    text: str
+    words: int
+    odd_numbers: int
+    varied: bool
+
+class Numbers(TypedDict):
+    values: NDArray[np.float64]
+    corner: str
+    row_ids: list[str]
+    column_ids: list[str]
+    text_columns: dict[int, TextColumn]
+
+def read_numbers(path: Path, skipped_lines: int, most_bytes: int) -> Numbers: ...
 def read_table(path: Path) -> tuple[list[str], list[list[str]]]: ...
 def top_features(scores: NDArray[np.float64], usable: NDArray[np.bool_], count: int) -> NDArray[np.int64]: ...
 

@@ -1,6 +1,6 @@
 """The hooks through which every plugin, built in or not, joins widefold."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -60,8 +60,11 @@ class Hooks:
         """
 
     @_specification(firstresult=True)
-    def widefold_read_sheet(self, path: Path) -> "Sheet | None":
-        """The sample sheet in a file, on the same terms as `widefold_read_matrix`."""
+    def widefold_read_sheet(self, path: Path, columns: Collection[str]) -> "Sheet | None":
+        """The sample sheet in a file, on the same terms as `widefold_read_matrix`.
+
+        `columns` are those that the workflow names, for finding the right table among several.
+        """
 
     @_specification
     def widefold_run_started(self, workflow: "Workflow") -> None:

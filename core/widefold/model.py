@@ -8,8 +8,8 @@ import numpy as np
 
 from widefold.arrays import Indices, Matrix, Names, Table, Vector, as_names
 from widefold.calls import Calls
-from widefold.data import Data, Factor
-from widefold.errors import InputError, listed, suggestion
+from widefold.data import Data
+from widefold.errors import InputError
 from widefold.pipeline import FittedPipeline, FittedStep
 from widefold.plugins import Plugins
 from widefold.scale import Scale
@@ -17,11 +17,15 @@ from widefold.stages.classification import Classifier
 from widefold.stages.selection import SizeRule
 from widefold.stages.transforms import BatchAdjuster, Decomposition, Transform
 from widefold.study import annotations
+from widefold.study.alignment import oriented_by, values_of
 from widefold.study.inputs import read_matrix, read_sheet
 from widefold.study.join import join
-from widefold.study.matrix import LabelledMatrix, Positions
+from widefold.study.limits import require_memory
+from widefold.study.matrix import LabelledMatrix
+from widefold.study.merging import file_name, with_file_column
 from widefold.study.sheet import Sheet
 from widefold.validation.calibration import probabilities
+from widefold.workflow.schema import FILE_COLUMN
 
 Unseen = Literal["refuse", "adjust", "leave"]
 
@@ -75,47 +79,35 @@ class Model:
         """
         model = self if unseen is None else self._treating_unseen(unseen)
         plugins = plugins or Plugins()
-        sheet = None if samples is None else read_sheet(samples, plugins)
+        columns = [self.batch_column] if self.batch_column else []
+        sheet = None if samples is None else read_sheet(samples, plugins, columns)
         return model.apply(model.align(read_matrix(matrix, plugins), sheet, any_scale))
 
     def align(self, matrix: LabelledMatrix, sheet: Sheet | None, any_scale: bool = False) -> Data:
         """New samples with their features in the order of training."""
-        known = set(self.features)
-        matrix = self._oriented(matrix)
-        if sheet or matrix.sheet:
-            matrix, sheet = join(matrix, sheet)
-        column_of = {name: column for column, name in enumerate(matrix.feature_ids()[0])}
+        matrix = oriented_by(matrix, self.features)
+        if not (sheet or matrix.sheet) and self.batch_column not in (None, FILE_COLUMN):
+            raise InputError(
+                f"the model adjusts batches, so it needs each sample's {self.batch_column}. "
+                "Give a sample sheet with --samples."
+            )
+        matrix, sheet = join(matrix, sheet)
         adjusts = any(isinstance(s.method, BatchAdjuster) and s.method.unseen == "adjust" for s in self.steps)
         needed = np.arange(len(self.features)) if adjusts else self.needed
-        if absent := [name for name in self.features[needed] if name not in column_of]:
-            raise InputError(
-                f"{matrix.source} lacks {len(absent):,} of the {len(needed):,} features that the model "
-                f"needs: {listed(absent)}.{suggestion(absent[0], column_of.keys() - known)} "
-                "Add them, under the same ids."
-            )
-        x = np.tile(self.stand_ins, (len(matrix.values), 1))
-        x[:, needed] = matrix.values[:, [column_of[name] for name in self.features[needed]]]
+        values, samples = values_of(matrix, self.features, needed), matrix.checked().sample_ids()
+        require_memory(matrix.source, len(samples) * len(self.features))
+        x = np.tile(self.stand_ins, (len(samples), 1))
+        x[:, needed] = values
         if not any_scale and (mismatch := self.scale.mismatch(x[:, self.needed])):
             raise InputError(
                 f"{matrix.source} is on another scale: {mismatch}. Give values as the training matrix had "
                 "them, or pass --any-scale if the difference is real."
             )
-        return Data(x, matrix.sample_ids(), self.features, batch=self._batches(matrix, sheet))
-
-    def _oriented(self, matrix: LabelledMatrix) -> LabelledMatrix:
-        """With samples in rows. Features that have no ids are taken to be in the order of training."""
-        known = set(self.features)
-        in_rows, in_columns = (len(known.intersection(ids)) for ids in (matrix.row_ids, matrix.column_ids))
-        if not matrix.oriented and in_rows > in_columns:
-            matrix = matrix.transposed()
-        if isinstance(matrix.column_ids, Positions):
-            if len(matrix.column_ids) != len(self.features):
-                raise InputError(
-                    f"{matrix.source} has {len(matrix.column_ids):,} features without ids, but the model was "
-                    f"trained on {len(self.features):,}. Give them all, in that order, with samples in rows."
-                )
-            matrix = replace(matrix, column_ids=self.features.tolist())
-        return replace(matrix, oriented=True)
+        sheet = (
+            with_file_column(sheet, file_name(matrix.source)) if self.batch_column == FILE_COLUMN else sheet
+        )
+        batch = annotations.factor(sheet, samples, self.batch_column) if self.batch_column else None
+        return Data(x, samples, self.features, batch=batch)
 
     def apply(self, data: Data) -> Table:
         *earlier, last = self.steps
@@ -147,16 +139,6 @@ class Model:
         chances = zip(self.classes, probabilities(scores, 1.0).T, strict=True)
         predicted = as_names(self.classes)[scores.argmax(axis=1)]
         return {"sample": data.samples, "predicted": predicted, **{f"p_{name}": p for name, p in chances}}
-
-    def _batches(self, matrix: LabelledMatrix, sheet: Sheet | None) -> Factor | None:
-        if self.batch_column is None:
-            return None
-        if sheet is None:
-            raise InputError(
-                f"the model adjusts batches, so it needs each sample's {self.batch_column}. "
-                "Give a sample sheet with --samples."
-            )
-        return annotations.factor(sheet, matrix.sample_ids(), self.batch_column)
 
     def _treating_unseen(self, unseen: Unseen) -> Self:
         steps = [

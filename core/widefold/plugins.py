@@ -69,7 +69,10 @@ class Plugins:
         siblings = [known for known in self._methods if known.startswith(f"{stage}.")]
         choices = f"The {stage} methods are {listed(siblings, 20)}" if siblings else "See `widefold methods`"
         broken = f" These plugins failed to load: {listed(self.failures)}." if self.failures else ""
-        return f"there is no method {name!r}.{suggestion(name, self._methods)} {choices}.{broken}"
+        namesakes = [known for known in self._methods if known.partition(".")[2] == name.strip().lower()]
+        hint = f" Did you mean one of {listed(namesakes)}?" if len(namesakes) > 1 else ""
+        hint = hint or suggestion(namesakes[0] if namesakes else name, self._methods)
+        return f"there is no method {name!r}.{hint} {choices}.{broken}"
 
     def collect(self, event: str, **arguments: object) -> list[Any]:
         """Each plugin's answer to a hook."""

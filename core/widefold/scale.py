@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from widefold.arrays import Matrix, Vector
+from widefold.study.profile import LARGEST_GENOTYPE
 
 TOLERATED_RATIO = 4.0
-# Logarithms stay below this, and genotypes stay at or below 2.
-LARGEST_LOG = 20.0
-LARGEST_GENOTYPE = 2.0
+# The mean size of a sample's logarithms is seldom above this.
+TYPICAL_LOG = 20.0
 MOST_FEATURES_READ = 5_000
 
 
@@ -29,7 +29,7 @@ class Scale(BaseModel):
         return cls(
             smallest=sizes.min(),
             largest=sizes.max(),
-            counts=_whole(x) and x.max(initial=0) > LARGEST_GENOTYPE,
+            counts=_whole(x) and bool((x > LARGEST_GENOTYPE).any()),
         )
 
     def mismatch(self, x: Matrix) -> str | None:
@@ -46,18 +46,20 @@ class Scale(BaseModel):
         )
         if size > self.largest * TOLERATED_RATIO:
             return f"{sizes}, as if these were raw values and the training data were logs"
-        if size < self.smallest / TOLERATED_RATIO and self.largest > LARGEST_LOG:
+        if size < self.smallest / TOLERATED_RATIO and self.largest > TYPICAL_LOG:
             return f"{sizes}, as if these were logs and the training data were raw values"
+        if size < self.smallest / TOLERATED_RATIO and self.smallest > TOLERATED_RATIO:
+            return f"{sizes}, as if these were centred or scaled and the training data were not"
         return None
 
 
 def _thinned(x: Matrix) -> Matrix:
-    return np.nan_to_num(x[:, :: x.shape[1] // MOST_FEATURES_READ + 1])
+    return x[:, :: x.shape[1] // MOST_FEATURES_READ + 1]
 
 
 def _magnitudes(x: Matrix) -> Vector:
-    return np.abs(x).sum(axis=1) / max(x.shape[1], 1)
+    return np.nansum(np.abs(x), axis=1) / np.count_nonzero(~np.isnan(x), axis=1).clip(1)
 
 
 def _whole(x: Matrix) -> bool:
-    return bool((x == np.abs(x).round()).all())
+    return bool((np.isnan(x) | (x == np.abs(x).round())).all())

@@ -70,7 +70,7 @@ def test_missing_labels_are_left_out():
 @pytest.mark.parametrize(
     ("matrix", "samples", "cause"),
     [
-        (X.T, {"y": Y}, "60 rows without ids, but the sample sheet has 24"),
+        (X.T, {"y": Y}, "60 samples, but the sample sheet has 24"),
         (X[0], {"y": Y}, "two dimensions"),
         (np.where(X[2, 3] == X, np.inf, X), {"y": Y}, "row '2', column '3' is infinite"),
         (X, Y, "dictionary of columns"),

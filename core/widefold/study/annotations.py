@@ -1,5 +1,8 @@
 """Turns the sheet's columns into the response, batches and groups that a workflow names."""
 
+import re
+import unicodedata
+
 import numpy as np
 
 from widefold.arrays import Indices, Names, Vector, as_names
@@ -50,12 +53,16 @@ def factor(sheet: Sheet, samples: Names, name: str) -> Factor:
     column = Factor.of(values)
     spellings: dict[str, str] = {}
     for level in column.levels:
-        if (first := spellings.setdefault(level.casefold(), level)) != level:
+        if (first := spellings.setdefault(_plain(level), level)) != level:
             raise InputError(
                 f"{sheet.source}: {name} has both {first!r} and {level!r}. "
                 "Spell them alike if they are the same, or rename one if not."
             )
     return column
+
+
+def _plain(level: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", level).casefold().split()).removesuffix(".0")
 
 
 def classes(sheet: Sheet, samples: Names, name: str, one_vs_rest: str | None) -> Factor:
@@ -77,7 +84,12 @@ def classes(sheet: Sheet, samples: Names, name: str, one_vs_rest: str | None) ->
 
 
 def numbers(sheet: Sheet, samples: Names, name: str) -> Vector:
-    values = np.empty(len(samples))
+    values, commas = np.empty(len(samples)), [text for text in sheet.column(name) if "," in text]
+    if commas and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) for text in commas):
+        raise InputError(
+            f"{sheet.source}: in {name}, the comma of {commas[0]!r} may be a decimal mark or may separate "
+            "thousands. Save the numbers with a decimal point and no thousands separator."
+        )
     for row, text in enumerate(sheet.column(name)):
         try:
             values[row] = float(text.replace(",", "."))

@@ -17,21 +17,20 @@ FEWEST_FEATURES_FOR_COPIES = 20
 
 
 def groups_with_copies(x: Matrix, samples: Names, group: Factor | None) -> tuple[Factor | None, list[str]]:
-    """The groups, merged so that identical samples share one, and a note if there are such samples."""
+    """The groups, merged so that identical samples share one, and the pairs of such samples."""
     codes = group.codes.copy() if group else np.arange(len(x))
     first_with: dict[int, int] = {}
     pairs = []
     for row in range(len(x) if x.shape[1] >= FEWEST_FEATURES_FOR_COPIES else 0):
-        first = first_with.setdefault(zlib.crc32(x[row].data), row)
+        # Adding zero makes -0.0 and 0.0 the same bytes.
+        first = first_with.setdefault(zlib.crc32((x[row] + 0.0).data), row)
         if first != row and np.array_equal(x[first], x[row], equal_nan=True):
             codes[codes == codes[row]] = codes[first]
             pairs.append(f"{samples[first]} = {samples[row]}")
     if not pairs:
         return group, []
     names = np.array(group.levels, dtype=object) if group else samples
-    return Factor.of(names[codes]), [
-        f"Some samples are copies, so each set stays in one fold: {listed(pairs)}."
-    ]
+    return Factor.of(names[codes]), pairs
 
 
 def class_notes(data: Data) -> list[str]:

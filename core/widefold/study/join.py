@@ -9,20 +9,24 @@ import numpy as np
 from widefold.arrays import Names
 from widefold.errors import InputError, listed, suggestion
 from widefold.study.matrix import LabelledMatrix, Positions
-from widefold.study.sheet import INDEX, Sheet
-
-_ID_COLUMN = re.compile(r"sample([ _.-]?(id|name))?|id", re.IGNORECASE)
+from widefold.study.sheet import ID_COLUMN, INDEX, Sheet
+from widefold.study.tidying import tidied
 
 
 def join(matrix: LabelledMatrix, sheet: Sheet | None) -> tuple[LabelledMatrix, Sheet]:
     """The matrix with samples in rows, and the annotations of those samples in that order."""
     if sheet is None:
-        matrix = matrix if matrix.oriented else _by_convention(matrix)
+        matrix = tidied(matrix) if matrix.oriented else _by_convention(matrix)
         return matrix, matrix.sheet or Sheet.of(matrix.source, [("sample", matrix.row_ids)])
-    if match := _best_match(matrix, sheet):
-        matrix, sheet = match[0], _rows_by_id(*match, sheet)
+    if sheet.positional:
+        matrix = tidied(matrix if matrix.oriented else matrix.transposed())
+        _require_same_length(matrix, sheet)
+    elif match := _best_match(matrix, sheet):
+        matrix = tidied(match[0], set(match[1]))
+        sheet = _rows_by_id(matrix, match[1], sheet)
     elif isinstance(matrix.row_ids, Positions):
-        matrix = replace(matrix, row_ids=_ids_by_position(matrix, sheet))
+        _require_same_length(matrix, sheet)
+        matrix = replace(matrix, row_ids=_usable_ids(sheet) or matrix.row_ids)
     else:
         raise _nothing_shared(matrix, sheet)
     own = matrix.sheet.columns if matrix.sheet else {}
@@ -32,11 +36,12 @@ def join(matrix: LabelledMatrix, sheet: Sheet | None) -> tuple[LabelledMatrix, S
 
 
 def _by_convention(matrix: LabelledMatrix) -> LabelledMatrix:
+    matrix = tidied(matrix.transposed())
     note = (
-        f"With no sample sheet, the {len(matrix.row_ids):,} rows of {matrix.source} are taken as features "
-        f"and its {len(matrix.column_ids):,} columns as samples. If not, give a sheet of sample ids."
+        f"With no sample sheet, the {len(matrix.column_ids):,} rows of {matrix.source} are taken as features "
+        f"and its {len(matrix.row_ids):,} columns as samples. If not, give a sheet of sample ids."
     )
-    return replace(matrix.transposed(), notes=(*matrix.notes, note))
+    return replace(matrix, notes=(*matrix.notes, note))
 
 
 def _best_match(matrix: LabelledMatrix, sheet: Sheet) -> tuple[LabelledMatrix, Names] | None:
@@ -51,7 +56,22 @@ def _best_match(matrix: LabelledMatrix, sheet: Sheet) -> tuple[LabelledMatrix, N
             f"{matrix.source}: both its rows and its columns match the sample ids, so its orientation "
             "is unknown. Give the features names of their own."
         )
-    return turns[turn], list(sheet.columns.values())[column]
+    tied = [name for name, share in zip(sheet.columns, shares[turn], strict=True) if share == shares.max()]
+    return turns[turn], sheet.columns[_id_column(tied, sheet, sure=shares.max() == 1)]
+
+
+def _id_column(names: list[str], sheet: Sheet, sure: bool) -> str:
+    """Where the ids are 1, 2, 3, ..., so are the row numbers and the run order, in other orders."""
+    if named := list(filter(ID_COLUMN.fullmatch, names)):
+        return named[0]
+    first = sheet.columns[names[0]]
+    rivals = [name for name in names[1:] if not np.array_equal(sheet.columns[name], first)]
+    if sure and rivals and all(map(str.isdecimal, first)):
+        raise InputError(
+            f"{sheet.source}: either {names[0]!r} or {rivals[0]!r} could hold the sample ids. "
+            "Call the right one 'sample'."
+        )
+    return names[0]
 
 
 def _shares(matrix: LabelledMatrix, sheet: Sheet) -> list[float]:
@@ -66,14 +86,20 @@ def _shares(matrix: LabelledMatrix, sheet: Sheet) -> list[float]:
 
 def _rows_by_id(matrix: LabelledMatrix, ids: Names, sheet: Sheet) -> Sheet:
     row_of = {name: row for row, name in enumerate(ids)}
-    if text := [name for name in matrix.text_columns if name and name in row_of]:
+    if text := [name for name in matrix.passed_over if name in row_of and name not in matrix.row_ids]:
         raise InputError(f"{matrix.source}: the sample {listed(text)} holds text, not numbers. Correct it.")
+    if matrix.corner and matrix.corner in row_of and matrix.corner not in matrix.row_ids:
+        raise InputError(
+            f"{matrix.source} begins with the sample {matrix.corner!r}, so its features have no ids. "
+            "Add a header row, or a first column, that names them."
+        )
     samples = matrix.sample_ids()
     if unknown := [name for name in samples if name not in row_of]:
         unused = row_of.keys() - set(samples)
         raise InputError(
             f"{sheet.source} has no row for {len(unknown):,} of the samples in {matrix.source}: "
-            f"{listed(unknown)}.{suggestion(unknown[0], unused)} Spell the ids alike, or add the rows."
+            f"{listed(unknown)}.{suggestion(unknown[0], unused)} Spell the ids alike, add the rows, "
+            "or take out of the matrix what is not a sample."
         )
     uses = Counter(ids)
     if repeated := [name for name in samples if uses[name] > 1]:
@@ -83,19 +109,22 @@ def _rows_by_id(matrix: LabelledMatrix, ids: Names, sheet: Sheet) -> Sheet:
     return sheet.rows(np.array([row_of[name] for name in samples]))
 
 
-def _ids_by_position(matrix: LabelledMatrix, sheet: Sheet) -> list[str]:
+def _require_same_length(matrix: LabelledMatrix, sheet: Sheet) -> None:
     if sheet.length != len(matrix.values):
         raise InputError(
-            f"{matrix.source} has {len(matrix.values):,} rows without ids, but {sheet.source} has "
-            f"{sheet.length:,}. Give the samples in rows, in the order of the sheet."
+            f"{matrix.source} has {len(matrix.values):,} samples, but {sheet.source} has {sheet.length:,}. "
+            "Without ids they are matched by position: give the same samples, as rows of an array."
         )
+
+
+def _usable_ids(sheet: Sheet) -> list[str] | None:
     ids = _likely_ids(sheet)
     is_id_column = len(set(ids)) == len(ids) and not any(re.fullmatch(r"|-?\d+\.\d+", name) for name in ids)
-    return ids if is_id_column else matrix.row_ids
+    return ids if is_id_column else None
 
 
 def _likely_ids(sheet: Sheet) -> list[str]:
-    name = next(filter(_ID_COLUMN.fullmatch, sheet.columns), next(iter(sheet.columns)))
+    name = next(filter(ID_COLUMN.fullmatch, sheet.columns), next(iter(sheet.columns)))
     return sheet.columns[name].tolist()
 
 

@@ -1,6 +1,9 @@
 """Assembles a study from the files that a workflow names, or from objects in memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
+from typing import cast
 
 import numpy as np
 
@@ -12,16 +15,22 @@ from widefold.study import annotations, audit
 from widefold.study.inputs import fingerprint, read_matrix, read_sheet
 from widefold.study.join import join
 from widefold.study.matrix import LabelledMatrix
+from widefold.study.merging import file_name, merge, with_file_column
 from widefold.study.sheet import Sheet
-from widefold.workflow.schema import DataSection, Workflow
+from widefold.study.tidying import tidying_notes, without_design
+from widefold.workflow.schema import FILE_COLUMN, DataSection, Workflow
+
+Fingerprints = dict[str, dict[str, str]]
 
 
 @dataclass(frozen=True)
 class Study:
     data: Data
     notes: list[str]
+    copies: list[str]
+    """Each pair of identical samples, as "a = b"."""
     batch_table: audit.BatchTable | None
-    fingerprints: dict[str, dict[str, str]]
+    fingerprints: Fingerprints
     """Under each input's role, its "path" and "sha256"."""
 
 
@@ -35,31 +44,56 @@ class Given:
 
 def load_study(workflow: Workflow, plugins: Plugins, given: Given) -> Study:
     wanted = workflow.data
-    matrix_source = wanted.matrix if given.matrix is None else given.matrix
+    sources = _matrices(wanted.matrix if given.matrix is None else given.matrix)
+    if len(sources) > 1:
+        wanted = wanted.model_copy(update={"batch": wanted.batch or FILE_COLUMN})
     sheet_source = wanted.samples if given.samples is None else given.samples
-    if matrix_source is None:
+    matrix, sheet, fingerprints = _read(sources, sheet_source, wanted, plugins)
+    matrix = without_design(matrix, sheet, wanted.columns)
+    return _assemble(matrix, sheet, wanted, workflow.seed, fingerprints)
+
+
+def _matrices(source: object) -> Sequence[object]:
+    if source is None:
         raise InputError('the workflow names no matrix. Add matrix = "FILE" under [data], or pass --matrix.')
-    sheet = None if sheet_source is None else read_sheet(sheet_source, plugins)
-    matrix = read_matrix(matrix_source, plugins)
-    if sheet is None and matrix.sheet is None and wanted.columns:
-        raise InputError(
-            f"the workflow uses the column {wanted.columns[0]!r}, but names no sample sheet. "
-            'Add samples = "FILE" under [data], or pass --samples.'
-        )
-    fingerprints = {"matrix": fingerprint(matrix_source, matrix)}
-    if sheet:
-        fingerprints["samples"] = fingerprint(sheet_source, sheet)
-    data, notes = _assemble(*join(matrix, sheet), wanted, workflow.seed)
-    table = audit.BatchTable.of(data)
-    return Study(data, notes + (table.notes() if table else []), table, fingerprints)
+    is_list_of_files = isinstance(source, list | tuple) and source and isinstance(source[0], str | PathLike)
+    return cast(Sequence[object], source) if is_list_of_files else [source]
 
 
-def _assemble(matrix: LabelledMatrix, sheet: Sheet, wanted: DataSection, seed: int) -> tuple[Data, list[str]]:
-    """`matrix` has samples in rows, and `sheet` has their rows in the same order."""
+def _read(
+    sources: Sequence[object], sheet_source: object, wanted: DataSection, plugins: Plugins
+) -> tuple[LabelledMatrix, Sheet, Fingerprints]:
+    """One matrix with samples in rows, their annotations in the same order, and the inputs' fingerprints."""
+    given = None if sheet_source is None else read_sheet(sheet_source, plugins, wanted.columns)
+    parts, fingerprints = [], {}
+    for number, source in enumerate(sources, start=1):
+        matrix = read_matrix(source, plugins)
+        if not (given or matrix.sheet) and (lacking := [c for c in wanted.columns if c != FILE_COLUMN]):
+            raise InputError(
+                f"the workflow uses the column {lacking[0]!r}, but names no sample sheet. "
+                'Add samples = "FILE" under [data], or pass --samples.'
+            )
+        fingerprints["matrix" if number == 1 else f"matrix {number}"] = fingerprint(source, matrix)
+        parts.append(join(matrix, given))
+    if given:
+        fingerprints["samples"] = fingerprint(sheet_source, given)
+    matrix, sheet = merge(parts) if len(parts) > 1 else parts[0]
+    if FILE_COLUMN in wanted.columns:
+        sheet = with_file_column(sheet, file_name(matrix.source))
+    if sheet.source == matrix.source and given:
+        # One file serves as both, and its features are no annotations.
+        features = set(matrix.column_ids) - {sheet.spelling(name) for name in wanted.columns}
+        sheet = replace(sheet, columns={name: v for name, v in sheet.columns.items() if name not in features})
+    return matrix, sheet, fingerprints
+
+
+def _assemble(
+    matrix: LabelledMatrix, sheet: Sheet, wanted: DataSection, seed: int, fingerprints: Fingerprints
+) -> Study:
     features, notes = matrix.feature_ids()
-    notes += matrix.notes
-    if matrix.text_columns:
-        notes.append(f"Columns of text in the matrix were passed over: {listed(matrix.text_columns)}.")
+    notes += [*matrix.notes, *tidying_notes(matrix)]
+    if not matrix.values.size:
+        raise InputError(f"{matrix.source}: holds only {listed(matrix.passed_over)}. Is this the matrix?")
     rows, left_out = annotations.analysed_rows(sheet, matrix.sample_ids(), wanted)
     x, samples, sheet = matrix.rows(rows), matrix.sample_ids()[rows], sheet.rows(rows)
     declared_group = annotations.factor(sheet, samples, wanted.group) if wanted.group else None
@@ -67,11 +101,14 @@ def _assemble(matrix: LabelledMatrix, sheet: Sheet, wanted: DataSection, seed: i
     batch = annotations.factor(sheet, samples, wanted.batch) if wanted.batch else None
     columns = {name: sheet.column(name) for name in sheet.columns}
     data = Data(x, samples, features, batch=batch, group=group, sheet=columns, seed=seed)
-    notes += left_out + copies
+    notes += left_out
+    if copies:
+        notes.append(f"Some samples are copies, so each set stays in one fold: {listed(copies)}.")
     if wanted.response:
         data = replace(data, labels=_response(data, sheet, wanted.response, wanted))
         notes += audit.class_notes(data) if data.classes else []
-    return data, notes
+    table = audit.BatchTable.of(data)
+    return Study(data, notes + (table.notes() if table else []), copies, table, fingerprints)
 
 
 def _response(data: Data, sheet: Sheet, name: str, wanted: DataSection) -> Labels:

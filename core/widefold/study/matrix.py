@@ -1,13 +1,13 @@
 """A matrix as its source holds it, before anyone knows which way its samples run."""
 
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from widefold import _core
 from widefold.arrays import Indices, Matrix, Names, as_names
 from widefold.errors import InputError, listed
 from widefold.study.sheet import Sheet
@@ -30,27 +30,24 @@ class LabelledMatrix:
     """NaN is a missing value."""
     row_ids: list[str]
     column_ids: list[str]
-    text_columns: tuple[str, ...] = ()
-    """The columns that were passed over because they hold no measurements."""
+    passed_over: tuple[str, ...] = ()
+    """The names of the rows and columns that were left out because they are not measurements."""
     oriented: bool = False
     """Whether the samples are known to be the rows. If not, the sample ids decide."""
     sheet: Sheet | None = None
     """The annotations that came with an oriented matrix, row for row."""
     notes: tuple[str, ...] = ()
     """What the user should know about the reading."""
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        try:
-            values, row_ids, column_ids, text_columns = _core.read_matrix(path)
-        except _core.ReadError as error:
-            raise InputError(f"{path}: {error}") from None
-        return cls(str(path), values, row_ids, column_ids, tuple(text_columns))
+    files: tuple[Path, ...] = ()
+    """For the fingerprint: all the files that were read, if the format has more than one."""
+    corner: str = ""
+    """The header's name for the column of row ids."""
 
     def checked(self) -> Self:
         """Refuses a matrix that is empty or holds infinity."""
         if not self.values.size:
-            raise InputError(f"{self.source}: holds no numbers. Is this the matrix, or the sample sheet?")
+            text = f", only text in {listed(self.passed_over, 3)}" if self.passed_over else ""
+            raise InputError(f"{self.source}: holds no numbers{text}. Is this the matrix?")
         extremes = [extreme.reduce(self.values, axis=None) for extreme in (np.fmin, np.fmax)]
         if np.isinf(extremes).any():
             row, column = np.argwhere(np.isinf(self.values))[0]
@@ -62,6 +59,22 @@ class LabelledMatrix:
 
     def transposed(self) -> Self:
         return replace(self, values=self.values.T, row_ids=self.column_ids, column_ids=self.row_ids)
+
+    def without_columns(self, columns: Set[int]) -> Self:
+        if not columns:
+            return self
+        return replace(
+            self,
+            values=np.delete(self.values, sorted(columns), axis=1),
+            column_ids=[name for column, name in enumerate(self.column_ids) if column not in columns],
+            passed_over=(*self.passed_over, *filter(None, (self.column_ids[at] for at in sorted(columns)))),
+        )
+
+    def without_rows(self, rows: Set[int]) -> Self:
+        if not rows:
+            return self
+        sheet = self.sheet and self.sheet.rows(np.delete(np.arange(len(self.values)), list(rows)))
+        return replace(self.transposed().without_columns(rows).transposed(), sheet=sheet)
 
     def rows(self, rows: Indices) -> Matrix:
         """The values of these rows, which are in ascending order, laid out row after row."""

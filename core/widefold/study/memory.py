@@ -1,15 +1,18 @@
 """Matrices and sample sheets that are Python objects: arrays, data frames, AnnData and dictionaries."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from widefold.arrays import Matrix
+from widefold.arrays import Matrix, Vector
 from widefold.errors import InputError
+from widefold.study.limits import require_memory
 from widefold.study.matrix import LabelledMatrix, Positions
-from widefold.study.sheet import INDEX, Sheet, as_text
+from widefold.study.sheet import ID_COLUMN, INDEX, MISSING, Sheet, as_text
+from widefold.study.tidying import is_annotation
 
 
 def matrix_of(given: Any, source: str = "the matrix") -> LabelledMatrix:
@@ -42,8 +45,9 @@ def sheet_of(given: Any, source: str = "the sample sheet") -> Sheet:
 def _from_anndata(cells: Any, source: str) -> LabelledMatrix:
     if cells.X is None:
         raise InputError(f"{source}: X is empty. Put the layer to analyse in X.")
+    require_memory(source, math.prod(cells.shape))
     return replace(
-        matrix_of(cells.to_memory().X if cells.isbacked else cells.X, source),
+        matrix_of(cells.X[:] if cells.isbacked else cells.X, source),
         row_ids=_ids(cells.obs_names),
         column_ids=_ids(cells.var_names),
         sheet=sheet_of(cells.obs, source),
@@ -51,20 +55,47 @@ def _from_anndata(cells: Any, source: str) -> LabelledMatrix:
 
 
 def _from_frame(frame: Any, source: str) -> LabelledMatrix:
-    is_number = np.array([dtype.kind in "biuf" for dtype in frame.dtypes], bool)
-    if _is_numbered(frame.index) and is_number.size and not is_number[0]:
-        frame, is_number = frame.iloc[:, 1:].set_axis(frame.iloc[:, 0]), is_number[1:]
-    text_columns = tuple(map(as_text, frame.columns[~is_number]))
-    frame = frame.loc[:, is_number] if text_columns else frame
-    is_plain = all(isinstance(dtype, np.dtype) for dtype in set(frame.dtypes))
-    values = _numbers(frame.to_numpy() if is_plain else frame.to_numpy(np.float64, na_value=np.nan), source)
-    return LabelledMatrix(source, values, _ids(frame.index), _ids(frame.columns), text_columns)
+    if _is_numbered(frame.index) and frame.shape[1]:
+        first = frame.iloc[:, 0]
+        if first.dtype.kind not in "biuf" or ID_COLUMN.fullmatch(str(first.name)):
+            frame = frame.iloc[:, 1:].set_axis(first)
+    rows, names = _ids(frame.index), _ids(frame.columns)
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in set(frame.dtypes)):
+        return LabelledMatrix(source, _numbers(frame.to_numpy(), source), rows, names)
+    require_memory(source, frame.size)
+    values, annotations = np.empty(frame.shape, order="F"), set()
+    for at, (_, column) in enumerate(frame.items()):
+        if (numbers := _measurements(column, source)) is None:
+            annotations.add(at)
+        else:
+            values[:, at] = numbers
+    return LabelledMatrix(source, values, rows, names).without_columns(annotations)
+
+
+def _measurements(column: Any, source: str) -> Vector | None:
+    """A column of a data frame as numbers, or None if it is an annotation."""
+    import pandas as pd
+
+    if column.dtype.kind in "mM" or column.dtype.name == "category":
+        return None
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    words = column[np.isnan(numbers) & column.notna().to_numpy()].astype(str)
+    if (words := words[~words.isin(MISSING)]).empty:
+        return numbers
+    if is_annotation(str(column.name), np.count_nonzero(~np.isnan(numbers)), len(words), words.nunique() > 1):
+        return None
+    raise InputError(
+        f"{source}: row {str(words.index[0])!r}, column {str(column.name)!r}: {words.iloc[0]!r} is not a "
+        "number. Correct it, or mark it as missing."
+    )
 
 
 def _numbers(array: Any, source: str) -> Matrix:
-    array = array.toarray() if hasattr(array, "toarray") else array
+    is_sparse = hasattr(array, "toarray")
+    require_memory(source, math.prod(getattr(array, "shape", ())))
     try:
-        values = np.ma.filled(np.asanyarray(array).astype(np.float64, copy=False), np.nan)
+        array = array.astype(np.float64).toarray() if is_sparse else np.asanyarray(array)
+        values = np.ma.filled(array.astype(np.float64, copy=False), np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"{source}: holds more than numbers ({error}). Give an array of numbers.") from None
     if values.ndim != 2:

@@ -1,18 +1,18 @@
 """The sample sheet: columns of text, found by name in any letter case."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from widefold import _core
 from widefold.arrays import Indices, Names, as_names
 from widefold.errors import InputError, listed, suggestion
 
-MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan"})
+MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
+ID_COLUMN = re.compile(r"sample([ _.-]?(id|name))?|id", re.IGNORECASE)
 INDEX = "(index)"
 """The column that holds a data frame's unnamed index."""
 
@@ -22,14 +22,8 @@ class Sheet:
     source: str
     """What messages call it."""
     columns: dict[str, Names]
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        try:
-            header, rows = _core.read_table(path)
-        except _core.ReadError as error:
-            raise InputError(f"{path}: {error}") from None
-        return cls.of(str(path), ((name, [row[at] for row in rows]) for at, name in enumerate(header)))
+    positional: bool = False
+    """Whether its rows are in the order of the matrix's samples, because the format has no ids."""
 
     @classmethod
     def of(cls, source: str, columns: Iterable[tuple[Any, Iterable[Any]]]) -> Self:
@@ -46,19 +40,26 @@ class Sheet:
     def length(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def column(self, name: str) -> Names:
-        """A column's values, with "" for the missing ones."""
-        spellings = [known for known in self.columns if known.casefold() == name.strip().casefold()]
-        if name not in self.columns and len(spellings) != 1:
+    def spelling(self, name: str) -> str:
+        """The sheet's own name for a column."""
+        spellings = [name] if name in self.columns else [c for c in self.columns if _plain(c) == _plain(name)]
+        if len(spellings) != 1:
             raise InputError(
                 f"{self.source}: there is no column {name!r}.{suggestion(name, self.columns)} "
                 f"The columns are {listed(self.columns, 20)}."
             )
-        values = self.columns[name if name in self.columns else spellings[0]]
-        return as_names(["" if value in MISSING else value for value in values])
+        return spellings[0]
+
+    def column(self, name: str) -> Names:
+        """A column's values, with "" for the missing ones."""
+        return as_names(["" if value in MISSING else value for value in self.columns[self.spelling(name)]])
 
     def rows(self, rows: Indices) -> "Sheet":
         return Sheet(self.source, {name: values[rows] for name, values in self.columns.items()})
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_#]", "", name).casefold()
 
 
 def as_text(value: Any) -> str:

@@ -1,5 +1,6 @@
 """Reads a workflow from a TOML file, or from the same structure in Python."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,43 +10,61 @@ from pydantic import ValidationError
 
 from widefold.errors import InputError
 from widefold.plugins import Plugins
-from widefold.workflow.messages import explain
+from widefold.workflow.messages import explain, toml_hint
 from widefold.workflow.schema import Workflow
 from widefold.workflow.steps import Step, parse_step
 
 DEFAULT_SIZE_RULE = {"use": "size.hard"}
+LONGEST_FILE = 1_000_000
 
 
 def read_workflow(path: Path, plugins: Plugins) -> Workflow:
     """The workflow in a file, its data paths taken relative to that file."""
     try:
-        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        workflow = parse_workflow({"name": path.stem, **written}, plugins)
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(LONGEST_FILE + 1)
+        if len(text) > LONGEST_FILE:
+            raise InputError(f"is past the limit of {LONGEST_FILE:,} characters. Is this a workflow?")
+        workflow = parse_workflow({"name": path.stem, **tomllib.loads(text)}, plugins)
     except OSError as error:
         raise InputError(f"{path}: cannot be opened: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: is not valid TOML: {error}.") from None
+        raise InputError(f"{path}: is not valid TOML: {error}.{toml_hint(error, text)}") from None
+    except RecursionError:
+        raise InputError(f"{path}: its brackets are nested too deeply. Is this a workflow?") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    files = {name: getattr(workflow.data, name) for name in ("matrix", "samples")}
-    return with_files(
-        workflow, **{name: file and path.parent / file.expanduser() for name, file in files.items()}
-    )
+    return _located(workflow, path.parent, matrix=workflow.data.matrix, samples=workflow.data.samples)
 
 
 def with_files(workflow: Workflow, **files: Path | None) -> Workflow:
     """The same workflow on other files; None keeps the one it has."""
-    given = {name: file.resolve() for name, file in files.items() if file}
+    return _located(workflow, Path(), **files)
+
+
+def _located(workflow: Workflow, folder: Path, **files: Path | tuple[Path, ...] | None) -> Workflow:
+    def locate(file: Path) -> Path:
+        # A link keeps its own name, which tells its format and its companion files.
+        file = folder / os.path.expanduser(file)  # noqa: PTH111  (pathlib's raises for an unknown user)
+        return file.parent.resolve() / file.name
+
+    given = {
+        role: tuple(map(locate, file)) if isinstance(file, tuple) else locate(file)
+        for role, file in files.items()
+        if file
+    }
     return workflow.model_copy(update={"data": workflow.data.model_copy(update=given)})
 
 
 def parse_workflow(written: Mapping[str, Any], plugins: Plugins) -> Workflow:
     entries = written.get("step")
     if not isinstance(entries, list) or not entries:
+        misspelt = [name for name in written if name != "step" and name.casefold().startswith("step")]
         raise InputError(
-            'there are no steps. Start each with the line [[step]], then use = "screen.f" or the like.'
+            (f"there is no setting {misspelt[0]!r}." if misspelt else "there are no steps.")
+            + ' Start each step with the line [[step]], then use = "screen.f" or the like.'
         )
     steps = [_numbered_step(number, entry, plugins) for number, entry in enumerate(entries, start=1)]
     stages = [step.stage for step in steps]

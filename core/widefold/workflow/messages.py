@@ -1,8 +1,25 @@
 """Puts pydantic's complaints into the words of a workflow file."""
 
+import re
+
 from pydantic import BaseModel, ValidationError
 
 from widefold.errors import listed, suggestion
+
+LONGEST_EXCERPT = 80
+_HOMES = {
+    "at the top of the file, above [data]": ("name", "seed"),
+    "under [data]": ("matrix", "samples", "response", "response_type", "one_vs_rest", "batch", "group"),
+    "under [validate]": ("folds", "repeats", "permutations"),
+}
+_TOML_HINTS = {
+    r"\\": " Write a path with / for each backslash, or in single quotes.",
+    "[\u2018\u2019\u201c\u201d]": " Use straight quotation marks.",
+    r"^\[step\]": " Start each step with [[step]].",
+    r"=\s*(True|False|TRUE|FALSE)\b": " Write true and false in lower case.",
+    r"=\s*(?!true|false)[A-Za-z][^\"']*$": " Put text in quotation marks.",
+    r"^\w+\s*:": " Write a setting as name = value.",
+}
 
 
 def explain(error: ValidationError, model: type[BaseModel], noun: str) -> str:
@@ -18,7 +35,8 @@ def explain(error: ValidationError, model: type[BaseModel], noun: str) -> str:
     if fault["type"] == "extra_forbidden":
         known = [field.alias or name for name, field in model.model_fields.items()]
         allowed = f"Allowed: {listed(known, 30)}." if known else f"It takes no {noun}s."
-        return f"{place}there is no {noun} {path[0]!r}.{suggestion(path[0], known)} {allowed}"
+        hint = _home(path[0]) or suggestion(path[0], known)
+        return f"{place}there is no {noun} {path[0]!r}.{hint} {allowed}"
     if fault["type"] == "missing":
         return f"{place}the {noun} {path[0]!r} is required."
     # A union fails once for each of its members.
@@ -28,6 +46,19 @@ def explain(error: ValidationError, model: type[BaseModel], noun: str) -> str:
     ]
     allowed = ", or ".join(dict.fromkeys(reason.replace("Input should", "it should") for reason in reasons))
     return f"{place}{path[0]} = {fault['input']!r} is not valid: {allowed.rstrip('.')}."
+
+
+def _home(name: str) -> str:
+    """Where a setting that is out of place belongs."""
+    return next((f" It belongs {home}." for home, names in _HOMES.items() if name in names), "")
+
+
+def toml_hint(error: ValueError, text: str) -> str:
+    """The line that TOML cannot read, and what is likely to be wrong with it."""
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1].strip() if place else ""
+    hints = (hint for pattern, hint in _TOML_HINTS.items() if re.search(pattern, line))
+    return f" The line is: {line[:LONGEST_EXCERPT]!r}.{next(hints, '')}" if line else ""
 
 
 def _section(model: type[BaseModel], name: str) -> type[BaseModel] | None:

@@ -1,5 +1,6 @@
 """The workflow as a typed model."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,6 +11,8 @@ from widefold.workflow.steps import Step, check_order
 
 MOST_REPEATS = 10_000
 MOST_PERMUTATIONS = 1_000_000
+FILE_COLUMN = "matrix_file"
+"""The annotation that says which of several matrices a sample came from."""
 
 
 def _as_list(value: Any) -> Any:
@@ -21,7 +24,7 @@ class Section(BaseModel):
 
 
 class DataSection(Section):
-    matrix: Path | None = None
+    matrix: Path | Annotated[tuple[Path, ...], Field(min_length=1)] | None = None
     samples: Path | None = None
     response: str | None = None
     response_type: ResponseType = "classes"
@@ -29,6 +32,13 @@ class DataSection(Section):
     batch: str | None = None
     group: str | None = None
     keep: dict[str, Annotated[list[str], BeforeValidator(_as_list)]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _each_file_is_a_batch(cls, written: Any) -> Any:
+        if isinstance(written, Mapping) and len(_as_list(written.get("matrix"))) > 1:
+            return {"batch": FILE_COLUMN, **written}
+        return written
 
     @property
     def columns(self) -> list[str]:

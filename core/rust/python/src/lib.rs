@@ -39,7 +39,7 @@ fn top_features<'py>(
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::reading::{ReadError, read_matrix, read_table};
+    use super::reading::{ReadError, read_numbers, read_table};
     #[pymodule_export]
     use super::splitting::{Design, Fold, Reading, Split, SplitError, Task};
     #[pymodule_export]

@@ -1,7 +1,8 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use numpy::PyArray2;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use widefold_bookkeeping::delimited;
 
@@ -11,18 +12,47 @@ pyo3::create_exception!(_core, ReadError, PyValueError, "A fault in a file, with
 
 type Names = Vec<String>;
 
+#[derive(IntoPyObject)]
+pub struct Numbers<'py> {
+    values: Bound<'py, PyArray2<f64>>,
+    corner: String,
+    row_ids: Names,
+    column_ids: Names,
+    text_columns: BTreeMap<usize, TextColumn>,
+}
+
+#[derive(IntoPyObject)]
+struct TextColumn {
+    line: usize,
+    column: usize,
+    text: String,
+    words: usize,
+    odd_numbers: usize,
+    varied: bool,
+}
+
 fn convert(error: delimited::ReadError) -> PyErr {
-    ReadError::new_err(error.to_string())
+    match error {
+        delimited::ReadError::TooLarge { bytes } => PyMemoryError::new_err(bytes),
+        _ => ReadError::new_err(error.to_string()),
+    }
 }
 
 #[pyfunction]
-pub fn read_matrix(
+pub fn read_numbers(
     py: Python<'_>,
     path: PathBuf,
-) -> PyResult<(Bound<'_, PyArray2<f64>>, Names, Names, Names)> {
-    let matrix = py.detach(|| delimited::read_matrix(&path)).map_err(convert)?;
-    let values = into_matrix(py, (matrix.row_ids.len(), matrix.column_ids.len()), matrix.values)?;
-    Ok((values, matrix.row_ids, matrix.column_ids, matrix.annotations))
+    skipped_lines: usize,
+    most_bytes: usize,
+) -> PyResult<Numbers<'_>> {
+    let delimited::Matrix { values, corner, row_ids, column_ids, text_columns } =
+        py.detach(|| delimited::read_matrix(&path, skipped_lines, most_bytes)).map_err(convert)?;
+    let values = into_matrix(py, (row_ids.len(), column_ids.len()), values)?;
+    let text_columns = text_columns.into_iter().map(|(at, tally)| {
+        let delimited::TextColumn { line, column, text, words, odd_numbers, varied } = tally;
+        (at, TextColumn { line, column, text, words, odd_numbers, varied })
+    });
+    Ok(Numbers { values, corner, row_ids, column_ids, text_columns: text_columns.collect() })
 }
 
 #[pyfunction]

@@ -1,8 +1,8 @@
-//! Splits a line into cells, and reads a cell as a number.
+//! Splits a line into cells.
 
 use std::borrow::Cow;
 
-const MISSING: [&str; 7] = ["", "NA", "NaN", "N/A", "#N/A", "null", "."];
+use super::numbers::Notation;
 
 /// The cells of one line, unquoted and trimmed.
 pub struct Cells<'a> {
@@ -15,16 +15,20 @@ impl<'a> Cells<'a> {
         Self { rest: Some(line), separator }
     }
 
-    /// Takes the next cell if it is a bare finite number, as nearly all cells of a matrix are.
-    #[inline]
-    pub fn next_bare_number(&mut self) -> Option<f64> {
-        let rest = self.rest?;
-        let (value, length) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
-        let ends_cell = rest.as_bytes().get(length).is_none_or(|&byte| byte == self.separator);
-        (ends_cell && value.is_finite()).then(|| {
-            self.rest = rest.get(length + 1..);
-            value
-        })
+    /// Fills `values` for as long as the cells are bare numbers, as nearly all cells of a matrix are.
+    /// Returns how many it took.
+    pub fn take_bare_numbers(&mut self, values: &mut [f64], notation: Notation) -> usize {
+        let Some(rest) = self.rest else { return 0 };
+        let (bytes, mut start, mut taken) = (rest.as_bytes(), 0, 0);
+        while taken < values.len()
+            && let Some((value, length)) = bytes.get(start..).and_then(|cell| notation.leading_number(cell))
+            && bytes.get(start + length).is_none_or(|&byte| byte == self.separator)
+        {
+            values[taken] = value;
+            (start, taken) = (start + length + 1, taken + 1);
+        }
+        self.rest = rest.get(start..);
+        taken
     }
 }
 
@@ -40,24 +44,50 @@ impl<'a> Iterator for Cells<'a> {
             byte == self.separator && !inside
         });
         self.rest = end.map(|end| &rest[end + 1..]);
-        let cell = rest[..end.unwrap_or(rest.len())].trim();
+        let cell = trimmed(&rest[..end.unwrap_or(rest.len())]);
         Some(match cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')) {
-            Some(inner) if inner.contains('"') => inner.trim().replace("\"\"", "\"").into(),
-            Some(inner) => inner.trim().into(),
+            Some(inner) if inner.contains('"') => trimmed(inner).replace("\"\"", "\"").into(),
+            Some(inner) => trimmed(inner).into(),
             None => cell.into(),
         })
     }
 }
 
-pub fn is_missing(cell: &str) -> bool {
-    MISSING.iter().any(|spelling| cell.eq_ignore_ascii_case(spelling))
+/// Without the spaces around it, the invisible ones too.
+fn trimmed(cell: &str) -> &str {
+    cell.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '\u{200b}' | '\u{feff}'))
 }
 
-pub fn number(cell: &str, decimal_comma: bool) -> Option<f64> {
-    match decimal_comma {
-        // Beside decimal commas a point may mark thousands, so it is not guessed at.
-        true if cell.contains('.') => None,
-        true => fast_float2::parse(cell.replace(',', ".")).ok(),
-        false => fast_float2::parse(cell).ok(),
+/// How many cells a line has.
+#[derive(Clone, Copy, Default)]
+pub struct Width {
+    pub all: usize,
+    /// Up to the last cell that is not empty.
+    pub filled: usize,
+}
+
+impl Width {
+    pub fn of(line: &str, separator: u8) -> Self {
+        let (mut width, mut cells) = (Self::default(), Cells::new(line, separator));
+        // Past the last quotation mark it is enough to count separators, which is far quicker.
+        let plain = match separator {
+            b' ' => 0,
+            _ => memchr::memrchr(b'"', line.as_bytes()).map_or(line.len(), |at| line.len() - at - 1),
+        };
+        while let Some(rest) = cells.rest {
+            if rest.len() <= plain {
+                let count = |text: &str| 1 + memchr::memchr_iter(separator, text.as_bytes()).count();
+                let filled = rest.trim_end_matches([separator as char, ' ']);
+                return Self {
+                    all: width.all + count(rest),
+                    filled: if filled.is_empty() { width.filled } else { width.all + count(filled) },
+                };
+            }
+            width.all += 1;
+            if cells.next().is_some_and(|cell| !cell.is_empty()) {
+                width.filled = width.all;
+            }
+        }
+        width
     }
 }

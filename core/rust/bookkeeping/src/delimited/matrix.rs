@@ -1,97 +1,69 @@
 //! A numeric matrix with an id for each row and column, read in one pass.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::{panic, thread};
 
 use super::ReadError;
-use super::cells::{Cells, is_missing, number};
 use super::layout::Layout;
-use super::lines::Line;
+use super::lines::{Line, Lines};
+use super::rows::{RowReader, TextColumn, Texts};
 
-#[derive(Debug, Default)]
+/// One thread reads lines, and cannot keep more than this many others busy parsing them.
+const MOST_THREADS: usize = 4;
+const BYTES_PER_THREAD: usize = 1 << 20;
+/// What an id takes in memory, here and in Python.
+const BYTES_PER_ID: usize = 120;
+/// From this size on, what has been read is a fair guide to the size of the whole.
+const BYTES_TO_EXTRAPOLATE: usize = 1 << 26;
+
+#[derive(Debug)]
 pub struct Matrix {
-    /// Row after row; a missing value is NaN.
+    /// Row after row; a cell that is missing or holds text is NaN.
     pub values: Vec<f64>,
+    /// The header's name for the column of row ids.
+    pub corner: String,
     pub row_ids: Vec<String>,
     pub column_ids: Vec<String>,
-    /// The names of the columns that hold text, and were passed over.
-    pub annotations: Vec<String>,
+    pub text_columns: BTreeMap<usize, TextColumn>,
 }
 
-pub fn read_matrix(path: &Path) -> Result<Matrix, ReadError> {
-    let layout = Layout::of(path)?;
-    let columns = Columns::of(&layout);
-    let mut matrix = Matrix::default();
-    for (name, &text) in columns.names.iter().zip(&columns.is_text).skip(1) {
-        if text { &mut matrix.annotations } else { &mut matrix.column_ids }.push(name.clone());
+/// The table that follows the first `skipped_lines`, if it fits in `most_bytes` of memory.
+pub fn read_matrix(path: &Path, skipped_lines: usize, most_bytes: usize) -> Result<Matrix, ReadError> {
+    let layout = Layout::of(path, skipped_lines)?;
+    let reader = RowReader::of(&layout)?;
+    let Layout { mut header, id_column, preview: mut batch, mut rest, .. } = layout;
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let (mut values, mut texts) = (Vec::new(), Texts::default());
+    while !batch.is_empty() {
+        let rows = batch.into_iter().map(|line| Ok(reader.is_row(&line)?.then_some(line)));
+        let rows = rows.filter_map(Result::transpose).collect::<Result<Vec<Line>, ReadError>>()?;
+        let (start, count) = (values.len(), texts.row_ids.len() + rows.len());
+        require_room(count * (reader.width * size_of::<f64>() + BYTES_PER_ID), most_bytes, &mut rest)?;
+        values.resize(count * reader.width, 0.0);
+        let share = rows.len().div_ceil(threads).max(1);
+        let parts = rows.chunks(share).zip(values[start..].chunks_mut(share * reader.width));
+        batch = thread::scope(|scope| {
+            let parsers: Vec<_> =
+                parts.map(|(lines, part)| scope.spawn(|| reader.read(lines, part))).collect();
+            let next = rest.batch(threads * BYTES_PER_THREAD);
+            for parser in parsers {
+                texts.append(parser.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?);
+            }
+            next
+        })?;
     }
-    for line in layout.preview.into_iter().map(Ok).chain(layout.rest) {
-        columns.read_row(&line?, &mut matrix)?;
-    }
-    Ok(matrix)
+    values.shrink_to_fit();
+    let column_ids = header.split_off(id_column + 1);
+    let corner = header.pop().unwrap_or_default();
+    Ok(Matrix { values, corner, row_ids: texts.row_ids, column_ids, text_columns: texts.columns })
 }
 
-struct Columns {
-    separator: u8,
-    decimal_comma: bool,
-    names: Vec<String>,
-    is_text: Vec<bool>,
-}
-
-impl Columns {
-    /// A column is an annotation if its first rows hold text and no number.
-    fn of(layout: &Layout) -> Self {
-        let cells = || {
-            let rows = layout.preview.iter().map(|line| Cells::new(&line.text, layout.separator));
-            rows.flat_map(|cells| cells.take(layout.header.len()).enumerate().skip(1))
-        };
-        let decimal_comma = cells().any(|(_, cell)| cell.contains(',') && number(&cell, true).is_some());
-        let (mut has_text, mut has_number) =
-            (vec![false; layout.header.len()], vec![false; layout.header.len()]);
-        for (column, cell) in cells().filter(|(_, cell)| !is_missing(cell)) {
-            match number(&cell, false).or_else(|| number(&cell, true)) {
-                Some(_) => has_number[column] = true,
-                None => has_text[column] = true,
-            }
-        }
-        let is_text = has_text.iter().zip(has_number).map(|(&text, number)| text && !number).collect();
-        Self { separator: layout.separator, decimal_comma, names: layout.header.clone(), is_text }
+/// Refuses early a file that is on course to be far too large.
+fn require_room(so_far: usize, most_bytes: usize, rest: &mut Lines) -> Result<(), ReadError> {
+    let bytes = so_far.max((so_far as f64 / rest.share_read()) as usize);
+    if so_far > most_bytes || (so_far > BYTES_TO_EXTRAPOLATE && bytes / 2 > most_bytes) {
+        return Err(ReadError::TooLarge { bytes });
     }
-
-    fn read_row(&self, line: &Line, matrix: &mut Matrix) -> Result<(), ReadError> {
-        let expected = self.names.len();
-        let wrong_length = |found| ReadError::RowLength { line: line.number, found, expected };
-        let mut cells = Cells::new(&line.text, self.separator);
-        matrix.row_ids.push(cells.next().unwrap_or_default().into_owned());
-        for (column, &is_text) in self.is_text.iter().enumerate().skip(1) {
-            if !is_text
-                && !self.decimal_comma
-                && let Some(value) = cells.next_bare_number()
-            {
-                matrix.values.push(value);
-                continue;
-            }
-            let cell = cells.next().ok_or_else(|| wrong_length(column))?;
-            if !is_text {
-                matrix.values.push(self.value(&cell, line, column)?);
-            }
-        }
-        match cells.filter(|cell| !cell.is_empty()).count() {
-            0 => Ok(()),
-            extra => Err(wrong_length(expected + extra)),
-        }
-    }
-
-    fn value(&self, cell: &str, line: &Line, column: usize) -> Result<f64, ReadError> {
-        if is_missing(cell) {
-            return Ok(f64::NAN);
-        }
-        number(cell, self.decimal_comma).filter(|value| value.is_finite()).ok_or_else(|| {
-            ReadError::NotANumber {
-                line: line.number,
-                column: column + 1,
-                name: self.names[column].clone(),
-                text: cell.chars().take(40).collect(),
-            }
-        })
-    }
+    Ok(())
 }

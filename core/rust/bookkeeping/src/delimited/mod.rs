@@ -4,9 +4,12 @@ mod cells;
 mod layout;
 mod lines;
 mod matrix;
+mod numbers;
+mod rows;
 mod table;
 
 pub use matrix::{Matrix, read_matrix};
+pub use rows::TextColumn;
 pub use table::{Table, read_table};
 
 /// What is wrong with a file, and where. Lines and columns count from one.
@@ -20,11 +23,17 @@ pub enum ReadError {
     Encoding { line: usize },
     #[error("holds no table: it needs a header and rows, separated by tabs, commas or semicolons.")]
     NoTable,
-    #[error("line {line} has {found} cells where {expected} are expected. Complete or remove the row.")]
+    #[error("line {line} has {found} cells where {expected} are expected. Correct or remove the row.")]
     RowLength { line: usize, found: usize, expected: usize },
+    #[error("line {line} opens a quotation mark that it does not close. Close or remove it.")]
+    OpenQuote { line: usize },
     #[error(
-        "line {line}, column {column} ({name}): {text:?} is not a finite number. \
-         Correct it, or write NA for a missing value."
+        "line {line}, column {column}: the mark in {text:?} may be a decimal mark or may separate thousands. \
+         Save the numbers with a decimal point and no thousands separator."
     )]
-    NotANumber { line: usize, column: usize, name: String, text: String },
+    Thousands { line: usize, column: usize, text: String },
+    #[error("line {line} is past the limit of {limit}. Is this the right file?")]
+    PastLimit { line: usize, limit: &'static str },
+    #[error("needs about {bytes} bytes of memory")]
+    TooLarge { bytes: usize },
 }

@@ -1,9 +1,13 @@
 //! A small table whose cells all stay text.
 
+use std::iter;
 use std::path::Path;
 
 use super::ReadError;
-use super::layout::{Layout, filled_cells};
+use super::cells::{Cells, Width};
+use super::layout::Layout;
+
+const MOST_CELLS: usize = 10_000_000;
 
 pub struct Table {
     pub header: Vec<String>,
@@ -12,20 +16,25 @@ pub struct Table {
 }
 
 pub fn read_table(path: &Path) -> Result<Table, ReadError> {
-    let Layout { separator, header, preview, rest } = Layout::of(path)?;
+    let Layout { separator, header, preview, mut rest, .. } = Layout::of(path, 0)?;
     let mut rows = Vec::new();
-    for line in preview.into_iter().map(Ok).chain(rest) {
+    for line in preview.into_iter().map(Ok).chain(iter::from_fn(|| rest.next_line().transpose())) {
         let line = line?;
-        let mut cells = filled_cells(&line, separator);
-        if cells.len() > header.len() {
-            return Err(ReadError::RowLength {
+        let (found, expected) = (Width::of(&line.text, separator).filled, header.len());
+        if line.text.starts_with("# ") {
+            continue;
+        }
+        if found > expected {
+            return Err(ReadError::RowLength { line: line.number, found, expected });
+        }
+        if (rows.len() + 1) * expected > MOST_CELLS {
+            return Err(ReadError::PastLimit {
                 line: line.number,
-                found: cells.len(),
-                expected: header.len(),
+                limit: "10,000,000 cells in a sample sheet",
             });
         }
-        cells.resize(header.len(), String::new());
-        rows.push(cells);
+        let cells = Cells::new(&line.text, separator).map(String::from);
+        rows.push(cells.chain(iter::repeat(String::new())).take(expected).collect());
     }
     Ok(Table { header, rows })
 }

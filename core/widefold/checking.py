@@ -1,0 +1,65 @@
+"""What a run would find wrong before its first fit, and what it would go on to do."""
+
+import re
+import textwrap
+
+from widefold.calls import Calls, require_complete
+from widefold.data import Data
+from widefold.plugins import Plugins
+from widefold.study.loading import Given, load_study
+from widefold.study.overview import overview
+from widefold.validation.grid import Grid
+from widefold.validation.plan import make_plan, plan_notes, planned_fits, require_feasible
+from widefold.workflow.schema import Workflow
+
+WIDTH, HEADING_WIDTH = 100, 21
+# These accept missing values only to pass them on.
+LEAVE_GAPS = ("normalize.log", "normalize.standardize")
+
+
+def check_workflow(workflow: Workflow, plugins: Plugins) -> str:
+    """Raises InputError where a run would, and otherwise describes the study and the plan."""
+    study = load_study(workflow, plugins, Given())
+    methods = [method for step in workflow.steps for method in step.options]
+    for method in methods:
+        Calls().check(method, study.data)
+    if first := next((method for method in methods if method.name not in LEAVE_GAPS), None):
+        require_complete(first, study.data)
+    plan, notes = _plan(workflow, study.data)
+    notes = study.notes + notes
+    if study.data.has_missing and not any(method.name == "normalize.impute" for method in methods):
+        notes.append("There are missing values and no normalize.impute step. Most methods refuse them.")
+    sections = [
+        _table(overview(study)),
+        _table(plan),
+        "\n".join(textwrap.fill(f"Warning: {note}", WIDTH, subsequent_indent="  ") for note in notes),
+        "Nothing was fitted. `widefold run` runs this plan.",
+    ]
+    # Ids may hold characters that a terminal would obey.
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", "\n\n".join(filter(None, sections)))
+
+
+def _plan(workflow: Workflow, data: Data) -> tuple[dict[str, str], list[str]]:
+    grid, wanted = Grid.of(workflow), workflow.validation
+    steps = [
+        f"{number}. {step} ({len(step.options):,} candidates)"
+        if len(step.options) > 1
+        else f"{number}. {step.options[0]}"
+        for number, step in enumerate(workflow.steps, start=1)
+    ]
+    facts = {"Steps": "\n".join(steps)}
+    if not grid.classifiers and not grid.screens:
+        return facts | {"Fits": "1, on all samples"}, []
+    plan = make_plan(data, data.response, wanted.folds, wanted.distinct_repeats, grid.needs_inner_folds)
+    require_feasible(plan, grid, wanted.permutations)
+    repeats, folds = len(plan.splits), len(plan.folds) // len(plan.splits)
+    return facts | {
+        "Folds": f"{folds:,}, repeated {repeats:,} times" if repeats > 1 else f"{folds:,}",
+        "Permutations": f"{wanted.permutations:,}" if grid.classifiers else "none, as there is no classifier",
+        "Fits": f"{planned_fits(plan, grid, wanted.permutations):,}, and the final one on all samples",
+    }, plan_notes(plan, grid, wanted.folds)
+
+
+def _table(facts: dict[str, str]) -> str:
+    rows = (heading.ljust(HEADING_WIDTH) + text for heading, text in facts.items())
+    return "\n".join(row.replace("\n", "\n" + " " * HEADING_WIDTH) for row in rows)

@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import widefold
+
+
+def check(
+    workflow: Annotated[Path, Argument(help="A workflow file.")],
+    matrix: Annotated[Path | None, Option(help="Check this matrix instead of the workflow's.")] = None,
+    samples: Annotated[Path | None, Option(help="Check this sample sheet instead of the workflow's.")] = None,
+) -> None:
+    """Read and audit a workflow's data and show its plan, without fitting anything."""
+    from widefold.checking import check_workflow
+    from widefold.workflow.loading import read_workflow, with_files
+
+    plugins = widefold.Plugins()
+    chosen = with_files(read_workflow(workflow, plugins), matrix=matrix, samples=samples)
+    print(check_workflow(chosen, plugins))

@@ -1,0 +1,78 @@
+"""Tells measurements from the annotations and tallies that tools write among them."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from widefold.errors import listed
+from widefold.study.matrix import LabelledMatrix
+from widefold.study.sheet import Sheet, as_text
+
+_ANNOTATION = re.compile(
+    r"chr(om(osome)?)?(name)?|seqnames?|strand|(chrom|gene|tx)?(start|end|stop)(position)?|pos(ition)?"
+    r"|(gene|effective|transcript)?length|width|gc(content)?|description|(gene|hgnc)?(symbol|name)"
+    r"|(entrez|ncbi)(gene)?(id)?|gene(id)?|probe(set)?id|mz|rt|retentiontime|mass"
+)
+_HTSEQ_TALLIES = {"__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"}
+_STAR_TALLIES = {"N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"}
+_TOTALS = ("total", "totals", "sum", "grand total")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATE = re.compile(
+    rf"\d\d?-{_MONTH}(-\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{4}}", re.IGNORECASE
+)
+LONGEST_DATE = len("01-Mar-2024")
+
+
+def is_annotation(name: str, numbers: int, words: int, varied: bool) -> bool:
+    """Whether a column with some words in it describes the rows, and is not measurements with faults.
+
+    One word over and over among numbers, such as "n.d.", stands for a measurement.
+    """
+    return not name or _names_annotation(name) or not numbers or (varied and words > numbers)
+
+
+def _names_annotation(name: str) -> bool:
+    return bool(_ANNOTATION.fullmatch(re.sub(r"[\W_]", "", name.casefold())))
+
+
+def tidied(matrix: LabelledMatrix, samples: Collection[str] = ()) -> LabelledMatrix:
+    """A matrix with samples in rows, less what is plainly not a sample or not a feature."""
+    strangers = [row for row, name in enumerate(matrix.row_ids) if name not in samples]
+    matrix = matrix.without_rows({row for row in strangers if _names_annotation(matrix.row_ids[row])})
+    tallies = {
+        matrix.column_ids.index(name)
+        for name in (_HTSEQ_TALLIES | _STAR_TALLIES).intersection(matrix.column_ids)
+    }
+    if matrix.column_ids[-1].casefold() in _TOTALS and _ends_in_sums(matrix):
+        tallies.add(len(matrix.column_ids) - 1)
+    return matrix.without_columns(tallies)
+
+
+def _ends_in_sums(matrix: LabelledMatrix) -> bool:
+    return all(np.isclose(np.nansum(row[:-1]), row[-1], rtol=1e-3) for row in matrix.values)
+
+
+def without_design(matrix: LabelledMatrix, sheet: Sheet, names: Collection[str]) -> LabelledMatrix:
+    """Less any feature that is one of these columns of the sheet over again, such as a class coded 0 or 1."""
+    wanted = {name.strip().casefold(): sheet.column(name) for name in names}
+    copies = set()
+    for column, name in enumerate(map(str.casefold, matrix.column_ids if wanted else ())):
+        if name in wanted:
+            values, levels = [as_text(value) for value in matrix.values[:, column]], wanted[name]
+            if len(set(zip(values, levels, strict=True))) == len(set(values)) == len(set(levels)):
+                copies.add(column)
+    return matrix.without_columns(copies)
+
+
+def tidying_notes(matrix: LabelledMatrix) -> list[str]:
+    notes = []
+    if matrix.passed_over:
+        notes.append(f"Passed over in the matrix, as not measurements: {listed(matrix.passed_over)}.")
+    short = (name for name in matrix.column_ids if len(name) <= LONGEST_DATE and ("-" in name or "/" in name))
+    if dates := list(filter(_DATE.fullmatch, short)):
+        notes.append(
+            f"Some feature ids look like gene names that a spreadsheet turned into dates: {listed(dates)}. "
+            "All are kept as they are."
+        )
+    return notes
