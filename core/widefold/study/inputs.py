@@ -41,10 +41,8 @@ def _existing(path: Path) -> Path:
             raise InputError(f"{path}: is not a regular file. Save it as one, so that it can be read twice.")
     except OSError as error:
         raise InputError(f"{path}: cannot be opened: {error.strerror}. Check the path.") from None
-    neighbours = (file.name for file in path.parent.glob("*"))
-    raise InputError(
-        f"{path}: there is no such file.{suggestion(path.name, neighbours) or ' Check the path.'}"
-    )
+    hint = suggestion(path.name, (file.name for file in path.parent.glob("*"))) or " Check the path."
+    raise InputError(f"{path}: cannot be opened: there is no such file.{hint}")
 
 
 def fingerprint(source: object, read: LabelledMatrix | Sheet) -> dict[str, str]:
