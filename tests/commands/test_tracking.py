@@ -90,6 +90,8 @@ def test_the_registered_model_predicts_what_widefold_does(tracked, monkeypatch):
     assert len(model.predict(frame.assign(batch=3), params={"unseen": "leave"})) == len(X)
     with pytest.raises(MlflowException, match="needs a column 'batch'"):
         model.predict(frame.drop(columns="batch"))
+    with pytest.raises(MlflowException, match="with the columns named"):
+        model.predict(X)
     place = Path(client.get_logged_model(model.model_id).artifact_location.removeprefix("file://"))
     assert not {file.suffix for file in place.rglob("*")} & {".pkl", ".py"}
     assert "widefold" in (place / "requirements.txt").read_text()

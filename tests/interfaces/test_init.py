@@ -62,9 +62,9 @@ def test_a_mistyped_measurement_is_named(tmp_path):
 
 
 def test_a_lone_sample_is_left_out_and_a_pair_is_not_tuned_for(tmp_path):
-    text, _, results = initialized(tmp_path, y=['lone\n"', "pair", "pair", *Y[3:]])
+    text, _, results = initialized(tmp_path, y=["lone", 'a "pair"', 'a "pair"', *Y[3:]])
     assert "leaves out 'lone" in text
-    assert results.data.classes == ("0", "1", "pair")
+    assert results.data.classes == ("0", "1", 'a "pair"')
     assert len(results.summary["candidates"]) == 1
 
 

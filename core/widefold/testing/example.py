@@ -23,12 +23,9 @@ def example_data(response_type: ResponseType = "classes", class_count: int = 2, 
     for code in range(1, class_count):
         x[codes == code, (code - 1) * MARKED : code * MARKED] += 2.5
     x[:, -1] = 10
-    if response_type == "classes":
-        classes = tuple(f"class {code + 1}" for code in range(class_count))
-        response, written = codes, as_names(classes)[codes]
-    else:
-        classes, response = (), codes + random.normal(0, 0.2, SAMPLES)
-        written = as_names([str(value) for value in response.tolist()])
+    numeric = response_type == "numeric"
+    response = codes + random.normal(0, 0.2, SAMPLES) if numeric else codes
+    classes = () if numeric else tuple(map(str, range(class_count)))
     batch = Factor(batches, ("early", "late"))
     return Data(
         x,
@@ -36,6 +33,6 @@ def example_data(response_type: ResponseType = "classes", class_count: int = 2, 
         features=as_names([f"f{number}" for number in range(FEATURES)]),
         labels=Labels(response[None], classes, batches, np.arange(SAMPLES), seed),
         batch=batch,
-        sheet={"response": written, "batch": batch.names()},
+        sheet={"response": as_names(response.astype(str)), "batch": batch.names()},
         seed=seed,
     )

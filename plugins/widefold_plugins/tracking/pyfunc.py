@@ -38,7 +38,7 @@ class Predictor:
             frame = frame.set_index(SAMPLE_COLUMN)
         try:
             table = self.model.predict(
-                frame.loc[:, frame.columns.isin(self.model.features)].astype(float),
+                self._matrix(frame),
                 self._sheet(frame),
                 unseen=options.get("unseen") or None,
                 any_scale=options.get("any_scale", False),
@@ -47,6 +47,15 @@ class Predictor:
             # The server passes on the message of no other kind of error.
             raise MlflowException.invalid_parameter_value(str(error)) from None
         return pd.DataFrame(table)
+
+    def _matrix(self, frame: pd.DataFrame) -> pd.DataFrame:
+        matrix = frame.loc[:, frame.columns.isin(self.model.features)]
+        if matrix.columns.empty:
+            raise widefold.InputError(
+                f"no column is one of the model's features, {widefold.listed(self.model.features, 3)}. "
+                "Give a row for each sample, with the columns named."
+            )
+        return matrix.astype(float)
 
     def _sheet(self, frame: pd.DataFrame) -> pd.DataFrame | None:
         if (batch := self.model.batch_column) is None:
