@@ -125,6 +125,7 @@ def test_the_volcano_marks_the_called_features(tmp_path, report_of, test):
     ((_, findings),) = report.results.findings
     called = report.plots["Volcano plot"]["data"][1]["hovertext"]
     assert len(called) >= 10
+    assert "2 against 0" in report.text
     assert set(called) == set(report.results.data.features[findings.called])
 
 

@@ -73,15 +73,15 @@ def test_loading_the_plugin_imports_nothing_heavy():
 
 def test_a_million_features_are_thinned_but_the_extremes_stay(tmp_path):
     x, y = shifted(n=10, p=20)
-    results = widefold.run(workflow_of(write_study(tmp_path, x, y=y), "screen.f", "test.diproperm"), jobs=1)
+    results = widefold.run(workflow_of(write_study(tmp_path, x, y=y), "screen.f"), jobs=1)
     generator, ranks = np.random.default_rng(0), np.arange(1, 10**6 + 1)
     data = data_of(generator.random((10, len(ranks))), y)
     features = {"feature": data.features, "rank": ranks, "order": ranks, "score": 1 / ranks}
     features |= {"selected": ranks <= 500_000, "stability": data.x[0]}
     tests = {"feature": data.features, "p": data.x[1].copy(), "q": data.x[1], "effect_y": data.x[2].copy()}
     tests["p"][7], tests["p"][8], tests["effect_y"][9] = 0, np.nan, 50
-    findings = widefold.Findings("Many.", table=tests)
-    wide = {"data": data, "tables": {"features": features}, "findings": ((results.findings[0][0], findings),)}
+    summary = results.summary | {"analyses": [{"method": "test.f", "headline": "Many.", "table": "tests"}]}
+    wide = {"data": data, "tables": {"features": features, "tests": tests}, "summary": summary}
     html = page.page(replace(results, model=None, **wide), widefold.Plugins(without=["tracking"]))
     assert "This report lacks" not in html
     assert len(html.encode()) < 10**7
@@ -107,6 +107,7 @@ def test_in_a_browser_nothing_fails_nothing_is_fetched_and_names_stay_text(tmp_p
         tab.on("console", lambda message: message.type == "error" and complaints.append(message.text))
         tab.on("pageerror", lambda error: complaints.append(error))
         tab.on("request", lambda request: requests.append(request.url))
+        tab.set_default_timeout(120_000)  # Ample for a busy machine.
         tab.goto(report.path.as_uri())
         tab.wait_for_selector("body[data-drawn]")
         assert tab.locator(".plot:has(.main-svg)").count() == tab.locator(".plot").count() > 8

@@ -40,7 +40,7 @@ def profiles(run: Run) -> Iterator[Block]:
 
 
 def _courses(conditions: list[str], profile: Vector) -> tuple[list[plots.Json], plots.Json]:
-    """Conditions such as "wt, 30": the variable with most levels runs along x, and the rest make the lines."""
+    """Of conditions such as "wt, 30", the variable with most levels runs along x; the rest make lines."""
     parts = [condition.split(", ") for condition in conditions]
     if len(set(map(len, parts))) > 1:
         parts = [[condition] for condition in conditions]

@@ -35,7 +35,13 @@ async function draw(plot) {
   await Plotly.newPlot(plot, data, { template, ...layout }, { toImageButtonOptions, ...config });
 }
 
-Promise.allSettled(Array.from(document.querySelectorAll(".plot"), draw)).then((outcomes) => {
-  outcomes.filter(({ reason }) => reason).forEach(({ reason }) => console.error(reason));
+async function drawAll() {
+  for (const plot of document.querySelectorAll(".plot")) {
+    // A pause between plots lets the reader begin and scroll.
+    await new Promise((resume) => setTimeout(resume));
+    await draw(plot).catch(console.error);
+  }
   document.body.dataset.drawn = "";
-});
+}
+
+drawAll();

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import eigh
 
-from widefold import Data, Factor, Matrix, Vector
+from widefold import Data, Factor, Matrix, Names, Vector
 from widefold_plugins.report import plots
 from widefold_plugins.report.blocks import Block, Figure, Listing, Text
 from widefold_plugins.report.run import Run
@@ -14,6 +14,7 @@ from widefold_plugins.report.titles import title_of
 MOST_CELLS = 2_000_000
 MOST_SAMPLES_FITTED = 400
 MOST_LISTED = 10
+MOST_VARIABLES = 2
 HOW_TO_READ = "Each dot is a sample, and those that lie close together are alike."
 
 
@@ -29,16 +30,32 @@ def components(run: Run) -> Iterator[Block]:
 
 
 def scatters(run: Run, scores: Matrix, axes: tuple[str, str], title: str) -> Iterator[Figure]:
-    """The same points by response and by batch."""
+    """The same points by response, or else by the variables of the design, and by batch."""
 
     def figure(name: str | None, by: Factor | Vector | None, colours: tuple[str, ...]) -> Figure:
         traces = plots.coloured(scores[:, 0], scores[:, 1], run.data.samples, by, colours)
         return Figure(f"{title}, by {name}" if name else title, "", plots.plot(traces, *axes))
 
-    if run.response is not None or not run.data.batch:
+    if run.response is not None:
         yield figure("class" if run.classes else run.roles.response, run.response, plots.CLASS_COLOURS)
+    elif variables := _design_variables(run):
+        yield from (figure(name, _in_order(run.data.sheet[name]), plots.CLASS_COLOURS) for name in variables)
+    elif not run.data.batch:
+        yield figure(None, None, plots.CLASS_COLOURS)
     if run.data.batch:
         yield figure("batch", run.data.batch, plots.BATCH_COLOURS)
+
+
+def _design_variables(run: Run) -> list[str]:
+    terms = [term for entry in run.summary["analyses"] for term in entry.get("terms", [])]
+    names = dict.fromkeys(name for term in terms for name in term.split(":") if name in run.data.sheet)
+    return list(names)[:MOST_VARIABLES]
+
+
+def _in_order(values: Names) -> Factor:
+    """Levels as they first occur in the samples, which seldom puts 120 minutes before 15."""
+    code_of = {level: code for code, level in enumerate(dict.fromkeys(values))}
+    return Factor(np.array([code_of[value] for value in values]), tuple(code_of))
 
 
 def ordinary_pca(data: Data) -> tuple[Matrix, tuple[str, str]]:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 
-from widefold import Indices, Mask, Table, Vector
+from widefold import Indices, Mask, Names, Table, Vector
 from widefold_plugins.report import plots
-from widefold_plugins.report.blocks import Block, Figure, Listing, Share, Text
+from widefold_plugins.report.blocks import Block, Figure, Listing, Row, Share, Text
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.titles import heading_of
 from widefold_plugins.report.words import counted, number
@@ -16,24 +17,26 @@ EFFECT = "effect_"
 USUAL_ALPHA = 0.05
 MOST_NAMED = 1000
 MOST_LISTED = 15
-MOST_EFFECTS_LISTED = 5
+MOST_PATTERNS = 10
+
+Effects: TypeAlias = dict[str, Vector]
 
 
 def per_feature_tests(run: Run) -> Iterator[Block]:
-    for (method, findings), entry in zip(run.results.findings, run.summary["analyses"], strict=True):
-        table = findings.table
-        if table is None or "p" not in table:
+    for entry in run.summary["analyses"]:
+        table = run.tables.get(entry["table"], {})
+        if not _has(table, "p"):
             continue
-        yield Text(heading_of(method.name), "heading")
-        yield Text(findings.headline)
-        if not (tested := np.flatnonzero(~np.isnan(table["p"]))).size:
-            continue
-        called = _called(table, entry.get("alpha", USUAL_ALPHA))
-        best = _smallest(table["p"], tested)
-        yield from _volcano(table, tested, best, called)
+        yield Text(heading_of(entry["method"]), "heading")
+        yield Text(entry["headline"])
+        tested, effects = np.flatnonzero(~np.isnan(table["p"])), _effects(table, run.classes)
+        called, best = _called(table, entry.get("alpha", USUAL_ALPHA)), _smallest(table["p"], tested)
+        if effects:
+            yield _volcano(table, effects, tested, best, called)
         yield _p_values(table["p"][tested])
-        yield _listing(table, best[:MOST_LISTED], entry["table"])
-        yield from _model_classes(table, called)
+        yield _listing(table, effects, best[:MOST_LISTED], entry["table"])
+        if "model_class" in table and called.any():
+            yield _model_classes(table["model_class"][called], list(effects))
 
 
 def _called(table: Table, alpha: float) -> Mask:
@@ -55,13 +58,17 @@ def _smallest(p: Vector, tested: Indices) -> Indices:
     return few[p[few].argsort(kind="stable")]
 
 
-def _effects(table: Table) -> dict[str, Vector]:
-    return {name.removeprefix(EFFECT): values for name, values in table.items() if name.startswith(EFFECT)}
+def _effects(table: Table, classes: tuple[str, ...]) -> Effects:
+    """Under their coefficients' names, or as "B against A" if they compare the classes with one of them."""
+    effects = {name.removeprefix(EFFECT): values for name, values in table.items() if name.startswith(EFFECT)}
+    class_of = {f"response[{name}]": name for name in classes}
+    if not effects.keys() < class_of.keys() or len(effects) != len(classes) - 1:
+        return effects
+    (reference,) = class_of.keys() - effects.keys()
+    return {f"{class_of[name]} against {class_of[reference]}": values for name, values in effects.items()}
 
 
-def _volcano(table: Table, tested: Indices, best: Indices, called: Mask) -> Iterator[Block]:
-    if not (effects := _effects(table)):
-        return
+def _volcano(table: Table, effects: Effects, tested: Indices, best: Indices, called: Mask) -> Figure:
     x = np.zeros(len(called))
     for values in effects.values():
         x = np.where(np.abs(values) > np.abs(x), values, x)
@@ -75,7 +82,7 @@ def _volcano(table: Table, tested: Indices, best: Indices, called: Mask) -> Iter
         marker = {"color": colour, "size": 4, "opacity": 0.7}
         traces.append(plots.dots(x[rows], y[rows], marker, name=name, **plots.hover(table["feature"][rows])))
     effect = f"Largest of {len(effects)} effects" if len(effects) > 1 else f"Effect: {next(iter(effects))}"
-    yield Figure(
+    return Figure(
         "Volcano plot",
         "Each dot is a feature: the higher, the surer; the further out, the larger its change, in the "
         "units of the normalized values." + " Dots that would hide one another are thinned." * crowded,
@@ -97,29 +104,36 @@ def _p_values(p: Vector) -> Figure:
     )
 
 
-def _listing(table: Table, rows: Indices, file: str) -> Listing:
-    effects = dict(list(_effects(table).items())[:MOST_EFFECTS_LISTED])
-    numbers = {name: table[name] for name in ("p", "q") if _has(table, name)}
+def _listing(table: Table, effects: Effects, rows: Indices, file: str) -> Listing:
     columns = {"Feature": list(table["feature"][rows])}
-    for name, values in (numbers | {f"Effect: {name}": values for name, values in effects.items()}).items():
-        columns[name] = [number(value) for value in values[rows]]
+    columns |= {name: list(map(number, table[name][rows])) for name in ("p", "q") if _has(table, name)}
+    if len(effects) == 1:
+        columns |= {f"Effect: {name}": list(map(number, values[rows])) for name, values in effects.items()}
+    elif effects:
+        by_feature = np.column_stack([values[rows] for values in effects.values()])
+        largest = np.abs(np.nan_to_num(by_feature)).argmax(axis=1)
+        columns["Largest effect"] = [number(row[at]) for row, at in zip(by_feature, largest, strict=True)]
+        columns["In"] = [list(effects)[at] for at in largest]
     if "model_class" in table:
         columns["Model class"] = list(table["model_class"][rows])
     meaning = "q is the false discovery rate of a list that ends at this feature. " * ("q" in columns)
-    caption = f"{meaning}{file}.csv has every feature and every effect."
-    return Listing.of("Most significant features", caption, columns)
+    return Listing.of(
+        "Most significant features", f"{meaning}{file}.csv has every feature and effect.", columns
+    )
 
 
-def _model_classes(table: Table, called: Mask) -> Iterator[Block]:
-    if "model_class" not in table or not called.any():
-        return
-    counts = Counter(table["model_class"][called].tolist())
-    commonest = counts.most_common(MOST_LISTED)
-    yield Listing(
+def _model_classes(patterns: Names, effects: list[str]) -> Listing:
+    counts = Counter(patterns.tolist())
+    commonest = counts.most_common(MOST_PATTERNS)
+    rows: list[Row] = []
+    for pattern, count in commonest:
+        signs = list(zip(effects, pattern.strip("()").split(), strict=False))
+        up, down = (", ".join(name for name, sign in signs if sign == wanted) for wanted in "+-")
+        rows.append([pattern, up, down, Share(count / commonest[0][1], f"{count:,}")])
+    return Listing(
         "Model classes",
-        f"The commonest of the {counted(len(counts), 'pattern')} among the significant features. Each effect "
-        f"rises (+), falls (-) or is left out (0), in the order {', '.join(_effects(table))}. A pattern "
-        "describes a feature; it is not itself tested.",
-        ["Pattern", "Features"],
-        [[pattern, Share(count / commonest[0][1], f"{count:,}")] for pattern, count in commonest],
+        f"The significant features show {counted(len(counts), 'pattern')} of effects, and the commonest come "
+        "first. A pattern describes a feature; it is not itself tested.",
+        ["Model class", "Up in", "Down in", "Features"],
+        rows,
     )
