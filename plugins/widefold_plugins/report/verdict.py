@@ -121,7 +121,8 @@ def _signature(run: Run, size: int) -> str:
     caution = " Expect another study to choose a largely different list." if stable < size / 2 else ""
     return (
         f"The signature has {counted(size, 'feature')}{', led by' if size > LEADERS else ':'} {leaders}. "
-        f"At least half of the folds chose {'all' if stable == size else stable or 'none'} of them.{caution}"
+        f"Of these, {'all' if stable == size else stable or 'none'} recurred in at least half of the "
+        f"cross-validation folds.{caution}"
     )
 
 
