@@ -3,7 +3,7 @@
     python benchmarks/default_signature.py DATA_FOLDER [CACHE.json]
 
 DATA_FOLDER has a folder for each study in signature/studies.py, with matrix.tsv.gz and samples.csv.
-The recipes take about half an hour, so their scores can be kept in a cache file.
+The recipes take several minutes, so their scores can be kept in a cache file.
 """
 
 import json

@@ -1,6 +1,7 @@
 """scikit-learn's usual recipes, with balanced class weights and tuning on the engine's inner folds."""
 
 import numpy as np
+from sklearn.decomposition import KernelPCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
@@ -26,7 +27,8 @@ def recipes(feature_count: int) -> dict[str, tuple[object, dict[str, list[float]
         ),
         "SVM": (make_pipeline(StandardScaler(), svm), {}),
         "ridge": (
-            make_pipeline(StandardScaler(), LogisticRegression(**BALANCED)),
+            # A rotation into the samples' span leaves ridge's answer as it is, in a fraction of the time.
+            make_pipeline(StandardScaler(), KernelPCA(), LogisticRegression(**BALANCED)),
             {"logisticregression__C": [0.001, 0.03, 1]},
         ),
         "lasso": (

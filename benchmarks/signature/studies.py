@@ -50,7 +50,7 @@ def real(folder: Path) -> Iterator[Study]:
         x = x if scale == "ready" else np.log2(x + 1)
         groups = group and pd.factorize(sheet[group].fillna(sheet["sample"]))[0]
         y = np.unique(sheet[response], return_inverse=True)[1]
-        yield Study(f"{name} {response}", x[:, np.ptp(x, axis=0) > 0], y, groups, 1 if len(y) > 200 else 3)
+        yield Study(f"{name} {response}", x[:, np.ptp(x, axis=0) > 0], y, groups, 1 if x.size > 10**6 else 3)
 
 
 # Class sizes, marked features for each class, their shift, the factors' loading, and heavy tails.
