@@ -1,6 +1,6 @@
 """How well each search recovers eight sparse cluster profiles, and how often BIC finds their number.
 
-    python benchmarks/clusters.py [DATA_SETS]
+python benchmarks/clusters.py [DATA_SETS]
 """
 
 import sys
@@ -38,7 +38,9 @@ def selections(spread: float, count: int) -> None:
             points.iterations = 0
             fit = select(points, full, 5)
             used = fit.free[:, 1:]
-            rows[search].append([fit.bic - full.bic, (used & ~NEEDED).sum(), (NEEDED & ~used).sum(), points.iterations])
+            rows[search].append(
+                [fit.bic - full.bic, (used & ~NEEDED).sum(), (NEEDED & ~used).sum(), points.iterations]
+            )
     for search, row in rows.items():
         print("| {} | {} | {:.1f} | {:.2f} | {:.2f} | {:.0f} |".format(spread, search, *np.mean(row, axis=0)))
 
@@ -49,7 +51,9 @@ def numbers_of_clusters(count: int) -> None:
         data = eight_clusters(seed)[0]
         sparse += len(METHOD.cluster(data, None).summary["clusters"]) == 8
         profiles = profiles_of(data)
-        fits = (full_fit(Points(profiles.values), profiles.shapes(), k, METHOD.starts, seed) for k in range(1, 13))
+        fits = (
+            full_fit(Points(profiles.values), profiles.shapes(), k, METHOD.starts, seed) for k in range(1, 13)
+        )
         full += len(min(filter(None, fits), key=lambda fit: fit.bic).free) == 8
     print(f"\nBIC chose 8 clusters in {sparse} of {count} data sets, and in {full} without selection.")
 

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from widefold import Data, Indices, Matrix
+from widefold import Data, Indices, Matrix, Vector
 from widefold_plugins.linear.design import Design
 from widefold_plugins.linear.fit import feature_means, fit_stratum, patterns_of
 from widefold_plugins.linear.strata import strata_of
@@ -45,6 +45,12 @@ class Profiles:
         levels = feature_means(data)[features]
         values = np.vstack([levels - levels.mean(), values])
         return cls(features, values, levels.mean(), conditions, np.insert(to_conditions, 0, 1, axis=1))
+
+    def agreement(self, means: Matrix, labels: Indices) -> Vector:
+        """For each cluster, the share of its features that correlate positively with its profile."""
+        columns = self.to_conditions - self.to_conditions.mean(axis=0)
+        along = np.einsum("gj,jg->g", (means @ columns.T @ columns)[labels], self.values) > 0
+        return np.bincount(labels, along, len(means)) / np.bincount(labels, minlength=len(means)).clip(1)
 
     def shapes(self) -> Matrix:
         """Features in rows, as far apart as their profiles are, whatever the coding."""

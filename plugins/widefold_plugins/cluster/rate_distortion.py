@@ -12,6 +12,7 @@ from widefold_plugins.linear.model_classes import class_names
 from widefold_plugins.linear.options import Designed
 
 MOST_CLUSTERS = 200
+LEAST_AGREEMENT = 0.75
 PATIENCE = 3
 """How many more clusters than the best so far are tried."""
 
@@ -69,7 +70,7 @@ class RateDistortionClusters(Designed, Clustering):
         bic = [{"clusters": count, "bic": fit.bic} for count, fit in fits.items()]
         summary |= {"clusters": clusters, "bic": bic, "em_iterations": points.iterations}
         table["feature"] = data.features[table["feature"]]
-        return Findings(headline, summary, table, notes=notes + self._notes(best))
+        return Findings(headline, summary, table, notes=notes + self._notes(best, clusters))
 
     def _fits(self, points: Points, profiles: Profiles, count: int, seed: int) -> dict[int, Fitted]:
         """Numbers of clusters are compared after selection, which makes each cluster cheaper."""
@@ -87,22 +88,39 @@ class RateDistortionClusters(Designed, Clustering):
             )
         return fits
 
-    def _notes(self, best: Fitted) -> list[str]:
+    def _notes(self, best: Fitted, clusters: list[dict[str, Any]]) -> list[str]:
         notes = [] if best.converged else ["EM stopped at its limit of iterations, short of converging."]
         if self.clusters is None and len(best.free) == self.most_clusters > 1:
             notes.append(f"BIC is lowest at the limit of {self.most_clusters}. `most_clusters` raises it.")
+        diffuse = [
+            c["cluster"] for c in clusters if any(np.diff(c["profile"])) and c["agreement"] < LEAST_AGREEMENT
+        ]
+        if diffuse:
+            notes.append(
+                f"In cluster {', '.join(map(str, diffuse))}, over a quarter of the features run against the "
+                "profile. Such a cluster gathers features that vary along one axis, in either direction."
+            )
         return notes
 
 
-def _described(fit: Fitted, points: Points, profiles: Profiles, count: int) -> tuple[Table, list[Any]]:
+def _described(
+    fit: Fitted, points: Points, profiles: Profiles, count: int
+) -> tuple[Table, list[dict[str, Any]]]:
     """Clusters are numbered from the largest, and their features listed from the most certain."""
     labels, probabilities = points.assign(fit.mixture)
     sizes = np.bincount(labels, minlength=len(fit.free))
     by_size = np.argsort(-sizes, kind="stable")
     means, numbers = fit.mixture.means[by_size], np.argsort(by_size)[labels] + 1
     classes, courses = class_names(means.T[-count:]), means @ profiles.to_conditions.T + profiles.offset
+    agreement = profiles.agreement(means, numbers - 1).tolist()
     clusters = [
-        {"cluster": at + 1, "size": size, "profile": courses[at].tolist(), "model_class": classes[at]}
+        {
+            "cluster": at + 1,
+            "size": size,
+            "profile": courses[at].tolist(),
+            "model_class": classes[at],
+            "agreement": agreement[at],
+        }
         for at, size in enumerate(sizes[by_size].tolist())
     ]
     order = np.lexsort((-probabilities, numbers))
