@@ -65,9 +65,9 @@ def heat_map(run: Run) -> Iterator[Block]:
     x, borders = _sample_axis(run, columns)
     yield Figure(
         "Heat map",
-        f"{which} (rows) in {some} (columns), with values {run.values_are}. Red is above a feature's "
-        "mean and blue below. The features were chosen on these very samples, so new ones will show less "
-        "contrast.",
+        f"{which} (rows) in {some} (columns), with values {run.values_are}. "
+        "Red is above a feature's mean and blue below. The features were chosen on these very samples, so "
+        "new ones will show less contrast.",
         plots.plot(
             [cells], x | bare, plots.named_ticks(names[rows], autorange="reversed", **bare), shapes=borders
         ),
