@@ -93,3 +93,21 @@ def test_scores_ignore_scale_and_offset():
     x, y = shifted()
     plain, moved = (Dwd().apply(Dwd().fit(data_of(z, y)), data_of(z)) for z in (x, x * 1e3 + 1e9))
     assert moved == pytest.approx(plain, abs=1e-6)
+
+
+def test_kernel_dwd_is_linear_dwd_on_a_root_of_the_kernel():
+    x, y = shifted(n=30, p=3, class_count=3, marked=1)
+    kernel = np.exp(-0.4 * ((x[:, None] - x) ** 2).sum(axis=2))
+    curved = Dwd(kernel="gaussian", gamma=0.4)
+    root = np.linalg.cholesky(kernel)
+    expected = Dwd().apply(Dwd().fit(data_of(root[:22], y[:22])), data_of(root[22:]))
+    assert curved.apply(curved.fit(data_of(x[:22], y[:22])), data_of(x[22:])) == pytest.approx(
+        expected, abs=1e-4
+    )
+
+
+def test_kernel_dwd_separates_a_ring_from_its_centre():
+    x = np.random.default_rng(0).normal(size=(400, 2))
+    y, method = ((x**2).sum(axis=1) > 1.386).astype(int), Dwd(kernel="gaussian")
+    predicted = method.apply(method.fit(data_of(x[:100], y[:100])), data_of(x[100:])).argmax(axis=1)
+    assert (predicted == y[100:]).mean() > 0.88

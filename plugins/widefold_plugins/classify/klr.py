@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, Indices, Matrix, State
+from widefold import Data, Indices, Matrix, State, Vector
 from widefold_plugins.classify.gaussian import expansion_values, gaussian, usual_gamma
 from widefold_plugins.classify.kernel_logistic.fit import Fit, fit_logistic
 from widefold_plugins.classify.scaling import fit_scaling, scaled
@@ -34,7 +34,7 @@ class Klr(SelfTuning):
         z = scaled(scaling, data.x)
         gamma = self.gamma or usual_gamma(z)
         kernel = gaussian(z, z, gamma)
-        ridge, notes = (self.ridge, []) if self.ridge else self._tuned_ridge(kernel, data)
+        ridge, shift, notes = self._tuned(kernel, data)
         support, fit = self.expand(kernel, data.y, ridge)
         return {
             **scaling,
@@ -43,7 +43,7 @@ class Klr(SelfTuning):
             "gamma": np.array(gamma),
             "ridge": np.array(ridge),
             "coefficients": fit.coefficients,
-            "intercepts": fit.intercepts + self.prior_shift(data.y),
+            "intercepts": fit.intercepts + shift,
         }
 
     def expand(self, kernel: Matrix, y: Indices, ridge: float) -> tuple[Indices, Fit]:
@@ -63,15 +63,27 @@ class Klr(SelfTuning):
             "samples_kept": len(state["support"]),
         }
 
-    def _tuned_ridge(self, kernel: Matrix, data: Data) -> tuple[float, list[str]]:
+    def _tuned(self, kernel: Matrix, data: Data) -> tuple[float, Vector, list[str]]:
+        """The ridge, what to add to the intercepts, and notes."""
+        if self.ridge and not self.balanced:
+            return self.ridge, self.prior_shift(data.y), []
+        ridges, offsets = [self.ridge] if self.ridge else RIDGES, []
+        tuning = self.tuning(data.response, "log loss")
+
         def path(train: Indices, held_out: Indices) -> Iterator[Matrix]:
             own, other = kernel[np.ix_(train, train)], kernel[np.ix_(held_out, train)]
             y, guess = data.y[train], None
-            shift = self.prior_shift(y)
-            for ridge in RIDGES:
+            for ridge in ridges:
                 fit = fit_logistic(own, y, ridge, guess)
                 guess = fit.scores(own)
-                yield fit.scores(other) + shift
+                yield fit.scores(other) + self.prior_shift(y)
 
-        tuning = self.tuning(data.response, "log loss")
-        return float(RIDGES[tuning.best_of_folds(path, PATIENCE)]), tuning.notes()
+        # With many features a training sample is most like itself, and new ones drift to the larger class.
+        def without_drift(folds: tuple[Matrix, ...]) -> list[Matrix]:
+            scores = np.concatenate(folds)
+            offsets.append(tuning.offsets(scores) if self.balanced else np.zeros(len(data.classes)))
+            return [scores + offsets[-1]]
+
+        paths = zip(*(path(*fold) for fold in tuning.folds), strict=True)
+        best = tuning.best(map(without_drift, paths), PATIENCE) or 0
+        return float(ridges[best]), self.prior_shift(data.y) + offsets[best], tuning.notes()

@@ -10,7 +10,7 @@ from widefold_plugins.classify.sparse_linear import SparseLinear, SparseRule
 
 SHARES_OF_LARGEST = np.geomspace(1, 0.01, 25)
 # Shares of the penalty by which the optimality conditions may be missed.
-FOR_TUNING, FOR_THE_MODEL = 0.02, 1e-6
+FOR_TUNING, FOR_THE_MODEL = 0.02, 1e-5
 
 
 class Lasso(SparseLinear):
@@ -30,7 +30,7 @@ class Lasso(SparseLinear):
     """Rescale the model's own probabilities by how well they predicted held-out samples."""
     l1_ratio: float = Field(1, ge=0.01, le=1)
     """1 is the lasso; less is the elastic net, with the rest of the penalty on squared weights."""
-    penalty: float | None = Field(None, ge=1e-5)
+    penalty: float | None = Field(None, ge=1e-4)
     """glmnet's lambda, beside the mean log loss. By default the best on held-out samples."""
 
     def candidates(self, data: Data) -> Sequence[float]:

@@ -4,15 +4,17 @@ Each Newton step is a weighted elastic net on a small working set, which scikit-
 descent solves. The optimality conditions over all features decide what enters the set, and when to stop.
 """
 
+import warnings
+
 import numpy as np
 
-from widefold import Indices, Matrix
+from widefold import Indices, Matrix, Vector
 from widefold_plugins.classify.tuning import log_shares
 
-MOST_ROUNDS = 500
-MOST_SWEEPS = 1_000_000
+MOST_ROUNDS, MOST_SWEEPS, MOST_HALVINGS = 300, 1000, 20
 FEWEST_NEWCOMERS = 20
-LEAST_CURVATURE = 1e-5
+LEAST_CURVATURE = 1e-7
+SLOPE_ROUNDING, OBJECTIVE_ROUNDING = 1e-7, 1e-14
 # Cyclic descent draws a seed that it never uses. This keeps it off the global generator.
 UNUSED_RANDOMNESS = np.random.RandomState(0)
 
@@ -25,34 +27,30 @@ class LogisticNet:
         # Two classes have one set of weights, and more have one each.
         self.free = [1] if len(self.intercepts) == 2 else list(range(len(self.intercepts)))
         self.columns, self.weights = np.empty(0, np.int64), np.empty((0, len(self.intercepts)))
-        self.working = z[:, :0]
-        self._update_chances()
+        self.working, self.chances = z[:, :0], np.tile(np.exp(self.intercepts), (len(y), 1))
         self._update_slopes()
         self.penalty = self.largest_penalty = float(self.slopes.max()) / l1_ratio
+        self.objective = np.inf
+        # A step may be cut short, since convergence is judged here. catch_warnings is not safe in threads.
+        warnings.filterwarnings("ignore", "Objective did not converge", module="sklearn.linear_model")
 
     def solve(self, penalty: float, tolerance: float) -> bool:
         """Starts from the last solution. `tolerance` is a share of the penalty. Says if it converged."""
-        self.penalty, allowed, converged = penalty, tolerance * penalty * self.l1_ratio + 1e-14, False
+        self.penalty, self.objective, converged = penalty, np.inf, False
+        allowed = tolerance * penalty * self.l1_ratio + SLOPE_ROUNDING
         self._admit(allowed)
+        self._try(self.weights, self.intercepts, 0)
         for done in range(MOST_ROUNDS):
             if self._violation() > allowed:
-                for code in self.free:
-                    self._newton_step(code, max(0.1 * 0.7**done * tolerance, 1e-12))
+                self._cycle(max(0.1 * 0.7**done * tolerance, 1e-13))
                 continue
             self._update_slopes()
             if converged := not self._admit(allowed):
                 break
         used = self.weights.any(axis=1)
-        self.columns, self.weights, self.working = (
-            self.columns[used],
-            self.weights[used],
-            self.working[:, used],
-        )
+        self.columns, self.weights = self.columns[used], self.weights[used]
+        self.working = self.working[:, used]
         return converged
-
-    def _update_chances(self) -> None:
-        self.scores = self.working @ self.weights + self.intercepts
-        self.chances = np.exp(self.scores - np.logaddexp.reduce(self.scores, axis=1, keepdims=True))
 
     def _residuals(self) -> Matrix:
         return (self.targets - self.chances)[:, self.free] / len(self.y)
@@ -79,29 +77,55 @@ class LogisticNet:
         missed = np.abs(slopes - l1 * np.sign(weights)) - l1 * (weights == 0)
         return float(missed.max(initial=np.abs(residuals.sum(axis=0)).max()))
 
-    def _newton_step(self, code: int, tolerance: float) -> None:
+    def _cycle(self, tolerance: float) -> None:
+        weights, intercepts = self.weights, self.intercepts
+        for code in self.free:
+            proposed = self._newton_step(code, tolerance)
+            for _ in range(MOST_HALVINGS):
+                if self._try(*proposed, OBJECTIVE_ROUNDING):
+                    break
+                proposed = (proposed[0] + self.weights) / 2, (proposed[1] + self.intercepts) / 2
+        # One class at a time creeps along a valley, so carry on in the same direction while that helps.
+        while len(self.free) > 1:
+            if not self._try(
+                2 * self.weights - weights, 2 * self.intercepts - intercepts, -OBJECTIVE_ROUNDING
+            ):
+                break
+
+    def _try(self, weights: Matrix, intercepts: Vector, slack: float) -> bool:
+        """Moves there, unless the objective would rise by `slack` or more."""
+        scores = self.working @ weights + intercepts
+        logs = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+        size = self.l1_ratio * np.abs(weights).sum() + (1 - self.l1_ratio) * np.vdot(weights, weights) / 2
+        objective = float(self.penalty * size - np.vdot(logs, self.targets) / len(logs))
+        if falls := objective < self.objective + slack:
+            self.weights, self.intercepts = weights, intercepts
+            self.objective, self.chances = objective, np.exp(logs)
+        return falls
+
+    def _newton_step(self, code: int, tolerance: float) -> tuple[Matrix, Vector]:
+        """The weights and intercepts with one class's at the least of the loss's quadratic expansion."""
         from sklearn import config_context
         from sklearn.linear_model import enet_path
 
-        chance = self.chances[:, code]
+        weights, intercepts, chance = self.weights.copy(), self.intercepts.copy(), self.chances[:, code]
         curvature = np.maximum(chance * (1 - chance), LEAST_CURVATURE)
-        target = self.scores[:, code] + (self.targets[:, code] - chance) / curvature
+        target = self.working @ weights[:, code] + (self.targets[:, code] - chance) / curvature
         shares, root = curvature / curvature.sum(), np.sqrt(curvature)
         centre, mean = shares @ self.working, shares @ target
         if self.columns.size:
             with config_context(skip_parameter_validation=True):
-                _, weights, _ = enet_path(
+                weights[:, code] = enet_path(
                     np.multiply(self.working - centre, root[:, None], order="F"),
                     (target - mean) * root,
                     l1_ratio=self.l1_ratio,
                     alphas=[self.penalty],
-                    coef_init=self.weights[:, code].copy(),
+                    coef_init=weights[:, code].copy(),
                     precompute=False,
                     check_input=False,
                     tol=tolerance,
                     max_iter=MOST_SWEEPS,
                     random_state=UNUSED_RANDOMNESS,
-                )
-            self.weights[:, code] = weights[:, 0]
-        self.intercepts[code] = mean - centre @ self.weights[:, code]
-        self._update_chances()
+                )[1][:, 0]
+        intercepts[code] += mean - centre @ weights[:, code]
+        return weights, intercepts

@@ -10,6 +10,7 @@ from widefold import Classifier, Indices, Labels, Matrix, State, Vector
 
 Measure = Literal["log loss", "errors"]
 TIE = 1e-9
+OFFSET_ROUNDS = 12
 
 NOT_SPLIT = (
     "a class has too few independent samples to cross-validate, so the setting is the simplest that "
@@ -65,6 +66,17 @@ class Tuning:
             return float(self.weights @ (scores.argmax(axis=1) != self.truth))
         own = scores[np.arange(len(scores)), self.truth]
         return float(self.weights @ (np.logaddexp.reduce(scores, axis=1) - own))
+
+    def offsets(self, scores: Matrix) -> Vector:
+        """What to add to each class's held-out scores for the least log loss."""
+        offsets, is_own = np.zeros(scores.shape[1]), self.truth[:, None] == np.arange(scores.shape[1])
+        for _ in range(OFFSET_ROUNDS):
+            moved = scores + offsets
+            chances = np.exp(moved - np.logaddexp.reduce(moved, axis=1, keepdims=True))
+            # At the optimum a class misses as much of its own samples as it takes of the others.
+            missed, taken = self.weights @ (is_own * (1 - chances)), self.weights @ (~is_own * chances)
+            offsets += np.log((missed + TIE) / (taken + TIE)) / 3
+        return offsets
 
     def best(self, path: Iterable[Sequence[Matrix]], patience: float = np.inf) -> int | None:
         """The place on the path with the least loss, or None if an earlier path did as well.
