@@ -90,6 +90,6 @@ def _facts(study: Study, values: Profile) -> list[str]:
     if data.classes:
         sizes = zip(data.classes, np.bincount(data.y), strict=True)
         facts.append(f"The classes are {', '.join(f'{name!r} ({size})' for name, size in sizes)}.")
-    factors = {"batches": data.batch, "groups": data.group}
-    facts += [f"There are {len(factor.levels):,} {name}." for name, factor in factors.items() if factor]
+    factors = {"Batches": data.batch, "Groups": data.group}
+    facts += [f"{name}: {len(factor.levels):,}." for name, factor in factors.items() if factor]
     return facts + study.notes
