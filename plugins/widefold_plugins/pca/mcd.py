@@ -1,7 +1,7 @@
 """The minimum covariance determinant: the mean and spread of the tightest majority of the samples."""
 
 import numpy as np
-from scipy.special import chdtri
+from scipy.special import chdtri, fdtri
 
 from widefold import Mask, Matrix, Vector
 
@@ -20,8 +20,7 @@ def univariate_mcd(values: Matrix, kept: int) -> tuple[Vector, Vector]:
     sums, squares = _window_sums(ordered, kept), _window_sums(ordered**2, kept)
     tightest = (squares - sums**2 / kept).argmin(axis=1)[:, None]
     deviations = (ordered - np.take_along_axis(sums, tightest, axis=1) / kept) ** 2
-    edge = np.partition(deviations, kept - 1, axis=1)[:, kept - 1, None]
-    agree = deviations <= edge * max(chdtri(1, TAIL) / chdtri(1, 1 - kept / count), 1)
+    agree = _agreeing(deviations, kept, 1, chdtri(1, TAIL))
     return pivot[:, 0] + ordered.mean(axis=1, where=agree), ordered.std(axis=1, where=agree, ddof=1)
 
 
@@ -46,8 +45,15 @@ def mcd_inliers(points: Matrix, kept: int, rng: np.random.Generator) -> Mask:
         if step > FIRST_STEPS and volumes[best].sum() >= previous:
             break
         previous = volumes[best].sum()
-    winner = distances[best[0]]
-    return winner <= np.median(winner) * chdtri(width, TAIL) / chdtri(width, 0.5)
+    # Hotelling's limit for a further point allows for a covariance from few samples.
+    limit = width * (kept**2 - 1) / (kept * (kept - width)) * fdtri(width, kept - width, 1 - TAIL)
+    return _agreeing(distances[best[0]], kept, width, limit)
+
+
+def _agreeing(squares: Matrix, kept: int, width: int, limit: float) -> Mask:
+    """Within the limit, once the `kept`-th smallest is scaled to its chi-squared quantile."""
+    edge = np.partition(squares, kept - 1)[..., kept - 1, None]
+    return squares <= edge * max(limit / chdtri(width, 1 - kept / squares.shape[-1]), 1)
 
 
 def _mahalanobis(points: Matrix, subsets: Matrix, ridge: float) -> tuple[Matrix, Vector]:

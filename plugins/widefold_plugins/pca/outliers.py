@@ -13,7 +13,7 @@ import numpy as np
 from widefold import Matrix, State, Vector
 from widefold_plugins.moments import reciprocal
 from widefold_plugins.pca.median import mad
-from widefold_plugins.pca.space import SampleSpace
+from widefold_plugins.pca.space import SampleSpace, squared_distances
 
 GROSS_RATIO, GROSS_MADS = 2.0, 5.0
 """A sample past both, in orthogonal distance, has no say in the cut-offs however many are like it."""
@@ -24,18 +24,18 @@ SMALL_SAMPLE = 8.0
 """About n times the variance of an estimated cut-off, for normal values of variance one."""
 
 
-def held_out_distances(space: SampleSpace, centre: Vector, axes: Matrix) -> Vector:
-    """Each sample's orthogonal distance, once its own term is out of the centre and the axes."""
+def held_out_distances(space: SampleSpace, centre: Vector, axes: Matrix, scores: Matrix) -> Vector:
+    """Each sample's orthogonal distance, once its own term is out of the centre and the axes.
+
+    Both are sums of the samples. As with a regression's deleted residuals, no refit is needed.
+    """
     terms = space.coefficients(np.column_stack([centre, axes]))
     in_centre, in_axes = (space.origin_weights + terms[:, 0]).clip(0, 0.5), terms[:, 1:]
-    offsets = (space.points - centre) / (1 - in_centre)[:, None]
-    squares, scores = np.einsum("ij,ij->i", offsets, offsets), offsets @ axes
-    # Without sample i the axes are axes - outer(offsets[i], in_axes[i]); these are their cross-products.
-    half = in_axes[:, :, None] * (scores - squares[:, None] * in_axes / 2)[:, None]
-    values, vectors = np.linalg.eigh(np.eye(axes.shape[1]) - half - half.swapaxes(1, 2))
-    along = np.einsum("ik,ikl->il", scores - squares[:, None] * in_axes, vectors)
-    along *= np.sqrt(reciprocal(values * (values > ROUNDING)))
-    return orthogonal_distances(squares, along)
+    stretch, squared_radii = 1 / (1 - in_centre), squared_distances(space.points, centre)
+    # The floor gives the right limit for a sample that alone makes up a direction.
+    squares = stretch**2 * np.maximum(orthogonal_distances(squared_radii, scores) ** 2, 1e-20 * squared_radii)
+    leverage = stretch * (scores * in_axes).sum(axis=1)
+    return np.sqrt(squares * reciprocal((1 - leverage) ** 2 + squares * np.square(in_axes).sum(axis=1)))
 
 
 def orthogonal_distances(squared_radii: Vector, scores: Matrix) -> Vector:
@@ -72,4 +72,6 @@ def _cut_off(distances: Vector, covered: int, tail: float) -> float:
     rooted, count, quantile = np.sort(distances) ** (2 / 3), len(distances), NormalDist().inv_cdf
     middle = np.median(rooted)
     slope = (rooted[covered - 1] - middle) / max(quantile((covered - 0.375) / (count + 0.25)), ROUNDING)
-    return float(middle + slope * quantile(1 - tail) * math.sqrt(1 + SMALL_SAMPLE / count)) ** 1.5
+    return float(middle + slope * quantile(1 - tail) * math.sqrt(1 + SMALL_SAMPLE / count)) ** 1.5 * (
+        1 + ROUNDING
+    )

@@ -53,7 +53,7 @@ class SampleSpacePca(Decomposition):
         signs = np.sign(np.take_along_axis(loadings, np.abs(loadings).argmax(axis=1)[:, None], axis=1))
         axes = found.axes * signs.T
         scores = space.points @ axes - found.centre @ axes
-        beside = held_out_distances(space, found.centre, axes)
+        beside = held_out_distances(space, found.centre, axes, scores)
         return {
             "centre": centre,
             "loadings": loadings * signs,

@@ -3,13 +3,13 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from widefold import Matrix
+from widefold import InputError, Matrix
 from widefold_plugins.pca.descent import l1_axes
 from widefold_plugins.pca.median import geometric_median
 from widefold_plugins.pca.space import SampleSpace
 from widefold_plugins.pca.subspace import SampleSpacePca, Subspace
 
-USUAL_DIMENSIONS = 20
+USUAL_DIMENSIONS, MOST_DIMENSIONS = 20, 500
 
 
 class VisualL1(SampleSpacePca):
@@ -45,6 +45,11 @@ class VisualL1(SampleSpacePca):
         offsets = space.points - centre
         wanted = self.dimensions or max(USUAL_DIMENSIONS, 2 * self.components)
         dimensions = space.rank if wanted == "all" else min(wanted, space.rank)
+        if dimensions > MOST_DIMENSIONS:
+            raise InputError(
+                f"{dimensions:,} dimensions are past the limit of {MOST_DIMENSIONS}, since the work grows "
+                "steeply with them. Set `dimensions` lower."
+            )
         if space.keeps_features and dimensions == space.rank:
             return Subspace(centre, l1_axes(offsets, orthogonal=False)[:, : self.components])
         leading = np.linalg.svd(offsets, full_matrices=False)[2][:dimensions].T
