@@ -66,8 +66,10 @@ def classes(
     x = rng.standard_t(2, (len(y), 2000)) if heavy else rng.normal(size=(len(y), 2000))
     halves = np.column_stack([rng.permutation(count) < count // 2 for _ in range(10)])
     marked = np.eye(count) if marks == "one" else halves
-    x[:, : marked.shape[1]] += shift * marked[y]
-    return x, y, np.arange(marked.shape[1])
+    # Tied scores rank by column, so true features in the first columns would flatter a coarse score.
+    true = rng.choice(2000, marked.shape[1], replace=False)
+    x[:, true] += shift * marked[y]
+    return x, y, true
 
 
 def factors(rng: Random, n: int, p: int) -> np.ndarray:

@@ -37,7 +37,7 @@ class WeightedLeverage(Screen):
 
     def prepare(self, data: Data) -> Scorer:
         centred, n = Centred(data, self.scaled), len(data.x)
-        singular, left = self._spectrum(centred.values())
+        singular, left = self._spectrum(centred)
         count = self._component_count(singular, n)
         singular, left = singular[:count], np.ascontiguousarray(left[:, :count])
         slices = self.slices or min(USUAL_SLICES, n // SAMPLES_PER_SLICE)
@@ -51,19 +51,24 @@ class WeightedLeverage(Screen):
 
         return score
 
-    def _spectrum(self, x: Matrix) -> tuple[Vector, Matrix]:
+    def _spectrum(self, centred: Centred) -> tuple[Vector, Matrix]:
         """The singular values that are not zero, largest first, and their left vectors."""
-        is_wide, most = len(x) <= x.shape[1], min(len(x) - 1, x.shape[1])
-        wide, rounding = x if is_wide else x.T, max(x.shape) * np.finfo(float).eps
-        values, vectors = np.linalg.eigh(wide @ wide.T)
+        n, p = centred.data.x.shape
+        most, rounding = min(n - 1, p), max(n, p) * np.finfo(float).eps
+
+        def tall() -> Matrix:
+            """Made anew for each use, so that no copy is held during a decomposition."""
+            return centred.values().T if n <= p else centred.values()
+
+        values, vectors = np.linalg.eigh(_gram(tall()))
         values, vectors = values[::-1][:most], vectors[:, ::-1]
         if self.scaled or values[-1] > values[0] * TRUSTED_EIGENVALUE:
             singular = np.sqrt(values[values > values[0] * rounding])
         else:
-            vectors, singular, _ = np.linalg.svd(np.linalg.qr(wide.T, mode="r").T)
+            vectors, singular, _ = np.linalg.svd(np.linalg.qr(tall(), mode="r").T)
             singular = singular[singular > singular[0] * rounding][:most]
         vectors = vectors[:, : len(singular)]
-        return singular, vectors if is_wide else x @ (vectors / singular)
+        return singular, vectors if n <= p else tall() @ (vectors / singular)
 
     def _component_count(self, singular: Vector, n: int) -> int:
         if isinstance(self.components, int):
@@ -73,3 +78,7 @@ class WeightedLeverage(Screen):
         shares = (singular / singular[0]) ** 2
         gained = (shares - np.log1p(shares)).cumsum()
         return int((SPIKE_COST * np.arange(1, len(shares) + 1) / np.sqrt(n) - gained).argmin()) + 1
+
+
+def _gram(columns: Matrix) -> Matrix:
+    return columns.T @ columns
