@@ -52,3 +52,32 @@ def test_top_features_is_a_stable_sort():
     scores, usable = rng.normal(size=(5, 1000)).round(1), rng.random(1000) < 0.9
     expected = np.argsort(np.where(usable, -scores, np.inf), kind="stable")[:, :70]
     assert (_core.top_features(scores, usable, 70) == expected).all()
+
+
+def test_folds_are_stratified_seeded_and_differ_between_repeats():
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        classes, folds = np.arange(3).repeat(rng.integers(2, 30, 3)), int(rng.integers(2, 7))
+        batches = rng.integers(0, 3, len(classes))
+        design = _core.Design(classes.tolist(), batches.tolist(), list(range(len(classes))))
+        first, again, second = (design.split(folds, seed, repeat).outer for repeat in (0, 0, 1))
+        for rows in (slice(None), *(classes == code for code in range(3))):
+            assert np.ptp(np.bincount(first[rows], minlength=folds)) <= 1
+        assert np.array_equal(first, again)
+        assert len(classes) < 25 or not np.array_equal(first, second)
+
+
+def test_awkward_designs_give_valid_folds_or_a_refusal_that_is_due():
+    for seed in range(500):
+        rng = np.random.default_rng(seed)
+        groups = np.arange(count := rng.integers(2, 8)).repeat(rng.integers(1, 6, count))
+        classes = rng.integers(0, 3, count)[groups]
+        design = _core.Design(classes.tolist(), rng.integers(0, 2, len(groups)).tolist(), groups.tolist())
+        if min(len(set(groups[classes == code])) for code in set(classes)) < 2:
+            with pytest.raises(_core.SplitError):
+                design.split(5, seed, 0)
+            continue
+        outer = design.split(int(rng.integers(2, 7)), seed, 0).outer
+        assert np.bincount(outer).min() > 0
+        assert all(set(classes[outer != fold]) == set(classes) for fold in set(outer))
+        assert len(set(zip(groups, outer, strict=True))) == count

@@ -81,12 +81,15 @@ def test_every_way_of_saving_gives_the_clean_result(load, contents, saved_as):
         inserted(MATRIX, 1, "alias", "TP53", "44256", "BRCA1"),
         MATRIX + "__no_feature,1,2,3,4\n__ambiguous,0,0,0,0\n",
         MATRIX + "Total,15.5,5.75,21,1212.5\n",
+        MATRIX.replace("1200.5", '"1,200.5"'),
+        MATRIX.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+        MATRIX.replace(",", ";").replace(".", ",").replace("1200", "1\u00a0200"),
         ",tumor,,normal,\n" + MATRIX,
         MATRIX.replace("-6.25", "\u22126.25").replace("1200.5", "1.2005E+03"),
         inserted(transposed(MATRIX), 1, "Y", "1", "0", "1", "0"),
     ],
 )
-def test_what_is_not_a_measurement_is_left_out(load, contents, matrix):
+def test_measurements_are_found_among_annotations_and_in_any_notation(load, contents, matrix):
     assert contents(load(matrix, SHEET, response="y")) == CLEAN
 
 
@@ -95,6 +98,7 @@ def test_what_is_not_a_measurement_is_left_out(load, contents, matrix):
     [
         "sample,y\nd,N\nextra,T\nc,T\nb,N\na,T\n",
         "Y ,Sample\n T,a\nN ,b\nT\u00a0,c\nN,d\n",
+        "SAMPLE,Y\nA,T\nB,N\nC,T\nD,N\n",
         "sample,y,notes\na,T,\nb,N,\nc,T,\nd,N,late\n",
         "sample,y,notes,more\na,T\nb,N,late\nc,T\nd,N\n",
         "#SampleID\ty\n#q2:types\tcategorical\na\tT\nb\tN\nc\tT\nd\tN\n",
@@ -143,6 +147,12 @@ def test_missing_values_in_every_spelling(load, contents):
     ]
 
 
+def test_thousands_marks_are_read_where_a_cell_leaves_no_doubt(load):
+    counts = "gene\ta\tb\tc\ng1\t1,234\t987\t1,234,567\n"
+    for matrix in (counts, counts.replace(",", ".")):
+        assert load(matrix, SHEET).data.x.tolist() == [[1234], [987], [1234567]]
+
+
 def test_repeated_and_dated_feature_ids_are_kept_and_named(load):
     study = load(MATRIX.replace("g1", "1-Mar").replace("g3", "1-Mar"), SHEET)
     assert study.data.features.tolist() == ["1-Mar", "g2", "1-Mar#2"]
@@ -165,7 +175,9 @@ LONG = "gene,a,b,c,d\n" + "".join(f"g{row},1,2,3,{row}.5\n" for row in range(100
         (MATRIX.replace(",7,", ",high,"), "line 3, column 4 (c): 'high' is not a finite number"),
         (MATRIX.replace(",7,", ",Inf,"), "line 3, column 4 (c): 'Inf'"),
         (MATRIX.replace(",7,", ",1e999,"), "line 3, column 4 (c): '1e999'"),
-        (MATRIX.replace("1200.5", '"1,200.5"'), "line 4, column 5 (d): '1,200.5'"),
+        (MATRIX.replace("1200.5", '"1,200"'), "line 4, column 5 (d): '1,200'"),
+        (MATRIX.replace("1200.5", '"12,00.5"'), "line 4, column 5 (d): '12,00.5'"),
+        (MATRIX.replace("1200.5", "12%"), "line 4, column 5 (d): '12%'"),
         (LONG.replace(",2,", ",n.d.,", 900), "line 2, column 3 (b): 'n.d.'"),
         (transposed(LONG).replace(",2,", ",<LOD,", 1), "line 3, column 2 (g0): '<LOD'"),
         (LONG.replace(",2,", ",failed,"), "the sample 'b' holds text"),
@@ -181,7 +193,7 @@ LONG = "gene,a,b,c,d\n" + "".join(f"g{row},1,2,3,{row}.5\n" for row in range(100
         (MATRIX.replace("\n", "\nlabel,T,N,T,N\n", 1), "keep one header row"),
         (MATRIX.replace(",b,", ",,"), "column 3 holds numbers but has no name"),
         (MATRIX.replace(",b,", ",a,"), "the sample id 'a' is repeated"),
-        (MATRIX.replace(",b,", ",B,"), "'B'. Did you mean 'b'?"),
+        (MATRIX.replace(",b,", ",A,"), "'A'. Spell the ids alike"),
         (cells(MATRIX, lambda _, row: row[1:]), "begins with the sample 'a'"),
         (transposed(MATRIX).partition("\n")[2], "begins with the sample 'a'"),
         (MATRIX.partition("\n")[2], "share no sample id"),

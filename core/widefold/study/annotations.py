@@ -31,7 +31,8 @@ def analysed_rows(sheet: Sheet, samples: Names, wanted: DataSection) -> tuple[In
             notes.append(f"Left out for having no {wanted.response} ({len(left_out):,}): {listed(left_out)}.")
     if kept.sum() < 3:
         raise InputError(
-            f"{sheet.source}: only {kept.sum()} samples are left to analyse. Check `keep` and `response`."
+            f"{sheet.source}: only {kept.sum()} samples are left to analyse, and 3 are needed. "
+            + (notes[0] if notes else "Check the matrix, and `keep`.")
         )
     return np.flatnonzero(kept), notes
 

@@ -1,6 +1,7 @@
 """Matches a matrix with its sample sheet: by id, or by position where the samples have no ids."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import replace
 
@@ -22,8 +23,9 @@ def join(matrix: LabelledMatrix, sheet: Sheet | None) -> tuple[LabelledMatrix, S
         matrix = tidied(matrix if matrix.oriented else matrix.transposed())
         _require_same_length(matrix, sheet)
     elif match := _best_match(matrix, sheet):
-        matrix = tidied(match[0], set(match[1]))
-        sheet = _rows_by_id(matrix, match[1], sheet)
+        ids = _as_in_matrix(match[1], match[0])
+        matrix = tidied(match[0], set(ids))
+        sheet = _rows_by_id(matrix, ids, sheet)
     elif isinstance(matrix.row_ids, Positions):
         _require_same_length(matrix, sheet)
         matrix = replace(matrix, row_ids=_usable_ids(sheet) or matrix.row_ids)
@@ -76,22 +78,33 @@ def _id_column(names: list[str], sheet: Sheet, sure: bool) -> str:
 
 def _shares(matrix: LabelledMatrix, sheet: Sheet) -> list[float]:
     """How much of the matrix's row ids each column of the sheet holds."""
-    ids = set(matrix.row_ids)
     if isinstance(matrix.row_ids, Positions):
         # Two data frames are aligned on their indexes, as pandas would align them.
-        aligns = not matrix.oriented and ids == set(sheet.columns.get(INDEX, ()))
+        aligns = not matrix.oriented and set(matrix.row_ids) == set(sheet.columns.get(INDEX, ()))
         return [aligns and name == INDEX for name in sheet.columns]
-    return [len(ids.intersection(values)) / len(ids) for values in sheet.columns.values()]
+    ids = set(map(_folded, matrix.row_ids))
+    return [len(ids.intersection(map(_folded, values))) / len(ids) for values in sheet.columns.values()]
 
 
-def _rows_by_id(matrix: LabelledMatrix, ids: Names, sheet: Sheet) -> Sheet:
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _as_in_matrix(ids: Names, matrix: LabelledMatrix) -> list[str]:
+    """The sheet's ids, but for those that are one sample's id in another letter case."""
+    exact, uses = set(ids), Counter(map(_folded, matrix.row_ids))
+    spelling = {_folded(name): name for name in matrix.row_ids if name not in exact}
+    return [spelling.get(_folded(name), name) if uses[_folded(name)] == 1 else name for name in ids]
+
+
+def _rows_by_id(matrix: LabelledMatrix, ids: list[str], sheet: Sheet) -> Sheet:
     row_of = {name: row for row, name in enumerate(ids)}
     if text := [name for name in matrix.passed_over if name in row_of and name not in matrix.row_ids]:
         raise InputError(f"{matrix.source}: the sample {listed(text)} holds text, not numbers. Correct it.")
     if matrix.corner and matrix.corner in row_of and matrix.corner not in matrix.row_ids:
         raise InputError(
             f"{matrix.source} begins with the sample {matrix.corner!r}, so its features have no ids. "
-            "Add a header row, or a first column, that names them."
+            "They belong in the header row, or in the first column."
         )
     samples = matrix.sample_ids()
     if unknown := [name for name in samples if name not in row_of]:
@@ -133,5 +146,6 @@ def _nothing_shared(matrix: LabelledMatrix, sheet: Sheet) -> InputError:
     samples = matrix.row_ids if matrix.oriented else min(matrix.column_ids, matrix.row_ids, key=len)
     return InputError(
         f"{sheet.source} and {matrix.source} share no sample id: the sheet has {listed(ids, 3)}, "
-        f"the matrix has {listed(samples, 3)}.{suggestion(samples[0], ids)} Spell the ids alike."
+        f"the matrix has {listed(samples, 3)}.{suggestion(samples[0], ids)} Spell the ids alike, "
+        "and put them in the matrix's header or its first column."
     )

@@ -1,6 +1,7 @@
 """The sample sheet: columns of text, found by name in any letter case."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -52,7 +53,8 @@ class Sheet:
 
     def column(self, name: str) -> Names:
         """A column's values, with "" for the missing ones."""
-        return as_names(["" if value in MISSING else value for value in self.columns[self.spelling(name)]])
+        values = self.columns[self.spelling(name)]
+        return as_names(["" if value in MISSING else unicodedata.normalize("NFC", value) for value in values])
 
     def rows(self, rows: Indices) -> "Sheet":
         return Sheet(self.source, {name: values[rows] for name, values in self.columns.items()})

@@ -15,6 +15,7 @@ _HOMES = {
 _TOML_HINTS = {
     r"\\": " Write a path with / for each backslash, or in single quotes.",
     "[\u2018\u2019\u201c\u201d]": " Use straight quotation marks.",
+    "[\u00a0\u200b]": " It holds an invisible character: type it again.",
     r"^\[step\]": " Start each step with [[step]].",
     r"=\s*(True|False|TRUE|FALSE)\b": " Write true and false in lower case.",
     r"=\s*(?!true|false)[A-Za-z][^\"']*$": " Put text in quotation marks.",

@@ -21,14 +21,21 @@ def read_matrix(path: Path) -> LabelledMatrix:
         if line.startswith("!Sample_"):
             described.append(next(csv.reader([line.removeprefix("!Sample_")], delimiter="\t")))
     else:
-        raise InputError(f"{path}: has no line {TABLE_BEGINS}, so it is cut short. Download it again.")
+        raise _cut_short(path, TABLE_BEGINS)
     if any(line.startswith(TABLE_ENDS) for _, line in islice(lines, 2)):
         raise InputError(
             f"{path}: the table at line {number} has no rows, as is usual for RNA-seq series in GEO. "
             "Use the counts among the series' supplementary files as the matrix."
         )
     matrix = read_text_matrix(path, skipped_lines=number).transposed()
+    # A packed file that is cut short fails its own checksum.
+    if path.suffix != ".gz" and not any(line.startswith(TABLE_ENDS) for _, line in lines):
+        raise _cut_short(path, TABLE_ENDS)
     return replace(matrix, oriented=True, sheet=_sheet(str(path), described, matrix.row_ids))
+
+
+def _cut_short(path: Path, line: str) -> InputError:
+    return InputError(f"{path}: has no line {line}, so it is cut short. Download it again.")
 
 
 def _sheet(source: str, described: list[list[str]], samples: list[str]) -> Sheet:

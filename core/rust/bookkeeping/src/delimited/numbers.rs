@@ -14,49 +14,56 @@ const EXACT_DIGITS: usize = 15;
 const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] =
     [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Notation {
-    Point,
-    Comma,
-    /// The first lines hold only whole numbers, in a file that commas do not separate.
-    Either,
+/// These separate thousands and nothing else.
+const GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+#[derive(Clone, Copy)]
+pub struct Notation {
+    /// The decimal mark, unless the first lines hold only whole numbers.
+    mark: Option<char>,
+    /// Whether the first lines show that thousands are marked, so that 1,234 is not in doubt.
+    grouped: bool,
 }
 
 impl Notation {
-    /// The commoner decimal mark in the first lines, unless it could as well separate thousands.
+    /// The decimal mark that most cells of the first lines show beyond doubt.
     pub fn of(layout: &Layout) -> Result<Self, ReadError> {
-        let (mut points, mut commas, mut has_small_whole) = (Vec::new(), Vec::new(), HashSet::new());
+        let (mut sure, mut doubtful, mut has_small_whole) = (Vec::new(), Vec::new(), HashSet::new());
         for line in &layout.preview {
             let cells = Cells::new(&line.text, layout.separator).zip(1..).take(CELLS_JUDGED);
-            for (cell, column) in cells.skip(layout.id_column + 1).filter(|(cell, _)| resembles_number(cell))
-            {
-                match cell.rmatches(['.', ',']).next() {
-                    Some(".") => points.push((line.number, column, cell)),
-                    Some(_) => commas.push((line.number, column, cell)),
-                    None if cell.len() <= 3 && cell != "0" => drop(has_small_whole.insert(column)),
-                    None => {}
+            for (cell, column) in cells.skip(layout.id_column + 1) {
+                let reads_with = |mark| Self { mark: Some(mark), grouped: true }.number(&cell).is_some();
+                match (reads_with('.'), reads_with(',')) {
+                    (false, false) => {}
+                    (true, false) => sure.push(('.', cell.contains(','))),
+                    (false, true) => sure.push((',', cell.contains('.'))),
+                    _ if cell.contains(['.', ',']) => doubtful.push((line.number, column, cell)),
+                    _ => has_small_whole.extend((cell.len() <= 3 && cell != "0").then_some(column)),
                 }
             }
         }
-        let (notation, marked) =
-            if commas.len() > points.len() { (Self::Comma, commas) } else { (Self::Point, points) };
-        let Some((line, column, cell)) = marked.first() else {
-            return Ok(if layout.separator == b',' { Self::Point } else { Self::Either });
+        if !sure.is_empty() {
+            let commas = sure.iter().filter(|(mark, _)| *mark == ',').count();
+            let mark = if 2 * commas > sure.len() { ',' } else { '.' };
+            return Ok(Self { mark: Some(mark), grouped: sure.contains(&(mark, true)) });
+        }
+        let Some((line, column, cell)) = doubtful.first() else {
+            return Ok(Self { mark: None, grouped: false });
         };
+        let mark = if cell.contains(',') { ',' } else { '.' };
         // 1.234 beside 987 is how counts look with thousands marked; fixed decimals would give 987.000.
-        let is_suspect = marked.iter().any(|(_, column, _)| has_small_whole.contains(column))
-            || (notation == Self::Comma && layout.separator != b';');
-        if is_suspect && marked.iter().all(|(.., cell)| may_mark_thousands(cell)) {
+        let is_beside_whole = doubtful.iter().any(|(_, column, _)| has_small_whole.contains(column));
+        if is_beside_whole || (mark == ',' && layout.separator != b';') {
             return Err(ReadError::Thousands { line: *line, column: *column, text: cell.to_string() });
         }
-        Ok(notation)
+        Ok(Self { mark: Some(mark), grouped: false })
     }
 
     /// The finite number that `bytes` begin with, and its length. May give up on an unusual one.
     #[inline(always)]
     pub fn leading_number(self, bytes: &[u8]) -> Option<(f64, usize)> {
-        match self {
-            Self::Comma => short_decimal(bytes, b','),
+        match self.mark {
+            Some(',') => short_decimal(bytes, b','),
             _ => short_decimal(bytes, b'.').or_else(|| {
                 fast_float2::parse_partial::<f64, _>(bytes).ok().filter(|(value, _)| value.is_finite())
             }),
@@ -65,13 +72,19 @@ impl Notation {
 
     /// A whole cell as a finite number.
     pub fn number(self, cell: &str) -> Option<f64> {
-        let is_written_so = match self {
-            Self::Point => !cell.contains(','),
-            Self::Comma => !cell.contains('.'),
-            Self::Either => !(cell.contains(',') && may_mark_thousands(cell)),
-        };
-        let value: f64 = fast_float2::parse(cell.replace(',', ".").replace('−', "-")).ok()?;
-        (is_written_so && value.is_finite()).then_some(value)
+        let mark = self.mark.unwrap_or(if cell.contains(',') && !is_grouped(cell, ',') { ',' } else { '.' });
+        let other = if mark == ',' { '.' } else { ',' };
+        let (whole, fraction) = cell.split_once(mark).unwrap_or((cell, ""));
+        let mut plain = cell.replace('−', "-");
+        if let Some(group_mark) =
+            whole.chars().find(|&letter| letter == other || GROUP_MARKS.contains(&letter))
+        {
+            let is_in_doubt = group_mark == other && !self.grouped && fraction.is_empty();
+            (is_grouped(whole, group_mark) && !is_in_doubt).then_some(())?;
+            plain = plain.replacen(group_mark, "", whole.matches(group_mark).count());
+        }
+        let value: f64 = fast_float2::parse(plain.replace(mark, ".")).ok()?;
+        (value.is_finite() && !fraction.contains(other)).then_some(value)
     }
 }
 
@@ -115,8 +128,9 @@ pub fn resembles_number(cell: &str) -> bool {
         && exponent.parse::<i32>().is_ok()
 }
 
-fn may_mark_thousands(cell: &str) -> bool {
-    let mut groups = cell.trim_start_matches('-').split(['.', ',']);
+/// Whether `mark` stands where it would if it separated thousands.
+fn is_grouped(whole: &str, mark: char) -> bool {
+    let mut groups = whole.trim_start_matches(['-', '−', '+']).split(mark);
     groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && !first.starts_with('0'))
         && groups.all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()))
 }
