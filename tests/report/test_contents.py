@@ -168,6 +168,16 @@ def test_any_workflow_has_a_whole_report(tmp_path, report_of, roles, steps):
     assert any("by batch" in title for title in report_of(data, *steps).plots)
 
 
+def test_an_empty_signature_is_said(tmp_path, report_of):
+    x, y = shifted(shift=0, p=20)
+    alike = np.repeat(x[::2], 2, axis=0)[:, :10]
+    report = report_of(
+        write_study(tmp_path, alike, y=y), "screen.f", "size.permutation", "classify.mean_difference"
+    )
+    assert "No feature is selected." in report.text
+    assert "Heat map" not in report.plots
+
+
 def test_every_built_in_method_has_a_title():
     assert {method.name for method in widefold_methods()} <= TITLES.keys()
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from widefold_plugins.report.blocks import Block, Listing, Row, Share, Text
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.samples import HOW_TO_READ, ordinary_pca, scatters
@@ -15,8 +17,11 @@ def before_and_after(run: Run) -> Iterator[Block]:
     yield Text(
         f"Ordinary PCA. {HOW_TO_READ} After a good adjustment the batches overlap, and the biology remains."
     )
-    before = scatters(run, *ordinary_pca(unadjusted), "Before adjustment")
-    after = scatters(run, *ordinary_pca(run.matrices.prepared), "After adjustment")
+    (earlier, earlier_axes), (later, later_axes) = map(ordinary_pca, (unadjusted, run.matrices.prepared))
+    # A component's sign is arbitrary, and a mirrored plot would look like a change.
+    later *= np.copysign(1, (earlier * later).sum(axis=0))
+    before = scatters(run, earlier, earlier_axes, "Before adjustment")
+    after = scatters(run, later, later_axes, "After adjustment")
     for pair in zip(before, after, strict=True):
         yield from pair
 
@@ -30,8 +35,8 @@ def against_class(run: Run) -> Iterator[Block]:
     ]
     caption = (
         "Samples of each class in each batch. The more the mix differs, the harder batch is to tell from "
-        f"class. Cramér's V is {run.summary['batch']['association']:.2f}, where 0 is the same mix and 1 is "
-        "complete confounding."
+        f"class. Cramér's V is {run.summary['batch']['association']:.2f}, where 0 is no more "
+        "difference than chance gives and 1 is complete confounding."
     )
     rest = f" summary.json has all {len(table):,} batches." if len(table) > len(rows) else ""
     yield Listing(

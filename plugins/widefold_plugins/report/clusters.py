@@ -30,10 +30,10 @@ def profiles(run: Run) -> Iterator[Block]:
         y = plots.axis("Profile", range=[values.min() - margin, values.max() + margin], zeroline=True)
         for cluster, profile in zip(largest, values, strict=True):
             members = table["feature"][table["cluster"] == cluster["cluster"]][:MOST_NAMED]
-            pattern = f" Model class {cluster['model_class']}." if cluster.get("model_class") else ""
+            unbroken = cluster["model_class"].replace(" ", "\N{NO-BREAK SPACE}")
             yield Figure(
                 f"Cluster {cluster['cluster']}: {counted(cluster['size'], 'feature')}",
-                f"Among them: {', '.join(members)}.{pattern}",
+                f"Among them: {', '.join(members)}. Model class {unbroken}.",
                 plots.plot(*_courses(entry["conditions"], profile), y),
                 height=230,
             )
@@ -50,9 +50,15 @@ def _courses(conditions: list[str], profile: Vector) -> tuple[list[plots.Json], 
     for levels, value in zip(parts, profile, strict=True):
         place = variables[along].index(levels.pop(along))
         courses[", ".join(levels)].append((place, value))
-    traces = []
+    traces: list[plots.Json] = []
+    # Sparse profiles often coincide, so later lines are dashed and their markers smaller.
     for (name, points), marker in zip(courses.items(), plots.markers(), strict=False):
-        style: plots.Json = {"mode": "lines+markers", "marker": marker, "name": plots.label(name)}
+        size, dash = (6, "dash") if traces else (11, "solid")
+        style: plots.Json = {
+            "mode": "lines+markers",
+            "marker": marker | {"size": size},
+            "name": plots.label(name),
+        }
         x, y = np.transpose(sorted(points))
-        traces.append(plots.line(x, y, marker["color"], **style))
+        traces.append(plots.line(x, y, marker["color"], dash, **style))
     return traces, plots.named_ticks(variables[along])
