@@ -6,6 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from widefold import Data, Indices, Matrix, Vector
+from widefold_plugins.linear.algebra import factorise
 from widefold_plugins.linear.design import Design
 from widefold_plugins.linear.fit import feature_means, fit_stratum, patterns_of
 from widefold_plugins.linear.strata import strata_of
@@ -38,7 +39,7 @@ class Profiles:
         to_conditions = (columns - columns.mean(axis=0))[examples]
         values = effects[:, features]
         if by == "pattern":
-            values /= np.linalg.norm(np.linalg.qr(to_conditions, mode="r") @ values, axis=0)
+            values /= np.linalg.norm(factorise(to_conditions)[1] @ values, axis=0)
             values *= np.sqrt(len(conditions))
         if by != "values" or not features.size:
             return cls(features, values, 0.0, conditions, to_conditions)
@@ -54,7 +55,7 @@ class Profiles:
 
     def shapes(self) -> Matrix:
         """Features in rows, as far apart as their profiles are, whatever the coding."""
-        return self.values.T @ np.linalg.qr(self.to_conditions, mode="r").T
+        return self.values.T @ factorise(self.to_conditions)[1].T
 
 
 def _conditions(design: Design) -> tuple[list[str], Indices]:

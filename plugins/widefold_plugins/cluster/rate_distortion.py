@@ -64,8 +64,8 @@ class RateDistortionClusters(Designed, Clustering):
         table, clusters = _described(best, points, profiles, len(coefficients))
         used = int(best.free[:, -len(coefficients) :].sum())
         headline = (
-            f"{which} fall into {len(clusters)} cluster{'s' * (len(clusters) > 1)}, "
-            f"whose profiles use {used} of {len(clusters) * len(coefficients)} coefficients."
+            f"{which} fall into {len(clusters)} cluster{'s' * (len(clusters) > 1)}. "
+            f"The profiles use {used} of {len(clusters) * len(coefficients)} coefficients."
         )
         bic = [{"clusters": count, "bic": fit.bic} for count, fit in fits.items()]
         summary |= {"clusters": clusters, "bic": bic, "em_iterations": points.iterations}
@@ -74,7 +74,8 @@ class RateDistortionClusters(Designed, Clustering):
 
     def _fits(self, points: Points, profiles: Profiles, count: int, seed: int) -> dict[int, Fitted]:
         """Numbers of clusters are compared after selection, which makes each cluster cheaper."""
-        shapes, fits, best = profiles.shapes(), {}, 0
+        fits: dict[int, Fitted] = {}
+        shapes, best = profiles.shapes(), 0
         for clusters in [self.clusters] if self.clusters else range(1, self.most_clusters + 1):
             if fits and clusters > best + PATIENCE:
                 break

@@ -32,4 +32,4 @@ def _k_means(shapes: Matrix, clusters: int, rng: np.random.Generator) -> Indices
             runs.append(kmeans2(sample, clusters, minit="++", missing="raise", seed=rng)[0])
     if not runs:
         return None
-    return vq(shapes, min(runs, key=lambda centres: (vq(sample, centres)[1] ** 2).sum()))[0]
+    return vq(shapes, min(runs, key=lambda centres: (vq(sample, centres)[1] ** 2).sum()))[0].astype(np.int64)

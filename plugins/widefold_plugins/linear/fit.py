@@ -7,7 +7,7 @@ import numpy as np
 
 from widefold import Data, Indices, Mask, Matrix, Vector
 from widefold_plugins.linear.algebra import entangled, factorise
-from widefold_plugins.linear.strata import Stratum, averaging, rounded_off
+from widefold_plugins.linear.strata import Stratum
 
 CELLS_AT_ONCE = 2**15
 # A residual sum of squares below this share of the total is rounding.
@@ -48,39 +48,38 @@ class Projector:
 
     def __init__(self, stratum: Stratum, rows: Indices, within_share: float = 0.0) -> None:
         """`within_share` is the part of a sample's variance that it does not share with its group."""
-        columns, self.averaging = stratum.columns[rows], None
-        if stratum.averaged:
-            means = averaging(stratum.averaged.codes[rows])
-            variances = 1 - within_share + within_share * means.max(axis=1, keepdims=True)
-            self.averaging = means / np.sqrt(variances)
-            columns = rounded_off(self.averaging @ columns, columns)
-        self.basis, triangle = factorise(columns)
+        columns, dof, groups = stratum.on(rows)
+        self.blocks, self.averaged = (None, groups) if stratum.averaged else (groups, None)
+        self.weights = np.ones((len(columns), 1))
+        if self.averaged:
+            self.weights /= np.sqrt(1 - within_share + within_share / self.averaged.sizes[:, None])
+        self.basis, triangle = factorise(columns * self.weights)
         self.count = len(stratum.tested)
         self.triangle = triangle[-self.count :, -self.count :].copy()
         """The tested columns, cleared of the others, in the coordinates of the scores."""
-        self.dof = len(columns) - np.count_nonzero(triangle.diagonal())
+        self.dof = dof - int(np.count_nonzero(triangle.diagonal()))
 
     def reduced(self, values: Matrix) -> Matrix:
-        return values if self.averaging is None else self.averaging @ values
+        return self.averaged.means(values) * self.weights if self.averaged else values
 
     def split(self, values: Matrix) -> tuple[Matrix, Vector]:
         """The scores and residual variances of reduced values, which are left holding the residuals."""
+        noise = ROUNDING * np.einsum("ij,ij->j", values, values)
+        if self.blocks:
+            values[:] = self.blocks.deviations(values)
         scores = self.basis @ values
         values -= self.basis.T @ scores
-        left = np.einsum("ij,ij->j", values, values)
-        noise = ROUNDING * np.einsum("ij,ij->j", scores, scores)
+        left, tested = np.einsum("ij,ij->j", values, values), scores[-self.count :]
         left[left <= noise] = 0
-        tested = scores[-self.count :]
         tested[tested**2 <= noise] = 0
         return tested, left / max(self.dof, 1)
 
     def to_effects(self) -> Matrix:
         """Turns scores into coefficients, with NaN for those that these samples cannot estimate."""
         lost = self.triangle.diagonal() == 0
-        if not lost.any():
-            return np.linalg.inv(self.triangle)
         inverse = np.linalg.inv(np.where(lost, np.eye(self.count), self.triangle))
-        inverse[entangled(self.triangle)] = np.nan
+        if lost.any():
+            inverse[entangled(self.triangle)] = np.nan
         return inverse
 
 

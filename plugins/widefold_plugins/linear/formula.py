@@ -41,8 +41,8 @@ def parse(formula: str, columns: tuple[str, ...]) -> tuple[Term, ...]:
         raise InputError(f"the intercept is always in the model. Take the number out of {formula!r}.")
     names = {f"v{at}": column_name(name, columns) for at, name in enumerate(written)}
 
-    from formulaic import Formula
-    from formulaic.errors import FormulaicError
+    from formulaic import Formula  # type: ignore[import-untyped]
+    from formulaic.errors import FormulaicError  # type: ignore[import-untyped]
 
     try:
         parsed = [[factor.expr for factor in term.factors] for term in Formula(masked) if term.degree]

@@ -9,6 +9,7 @@ from widefold import Factor, Indices, InputError, Matrix, listed
 from widefold_plugins.linear.algebra import entangled, factorise
 from widefold_plugins.linear.design import Design, too_large
 from widefold_plugins.linear.formula import Term
+from widefold_plugins.linear.groups import Groups
 from widefold_plugins.linear.variables import Variable
 
 # Comparisons within a group are the more precise, so they win well short of half the variation.
@@ -23,8 +24,21 @@ class Stratum:
     """Samples by columns, the tested ones last."""
     tested: Indices
     """Their places among all the tested coefficients."""
-    averaged: Factor | None = None
+    blocks: Factor | None
+    """The groups, if each has a level of its own."""
+    averaged: Factor | None
     """The groups, if their means take the place of the samples."""
+
+    def on(self, rows: Indices) -> tuple[Matrix, int, Groups | None]:
+        """For these samples: the columns to fit, the degrees of freedom before fitting, and the groups."""
+        columns, grouping = self.columns[rows], self.blocks or self.averaged
+        if grouping is None:
+            return columns, len(rows), None
+        groups = Groups(grouping.codes[rows])
+        reduced = groups.means(columns) if self.averaged else groups.deviations(columns)
+        # What is zero but for rounding would pass for a column of its own.
+        reduced[np.abs(reduced) < 1e-12 * np.abs(columns).max(axis=0)] = 0
+        return reduced, len(groups.sizes) if self.averaged else len(rows) - len(groups.sizes), groups
 
 
 def strata_of(design: Design) -> list[Stratum]:
@@ -43,12 +57,6 @@ def strata_of(design: Design) -> list[Stratum]:
     return strata + ([_stratum(design, terms, between, inner, averaged=group)] if between else [])
 
 
-def averaging(group: Indices) -> Matrix:
-    """Groups by samples: the matrix that takes each group's mean."""
-    member = np.unique(group)[:, None] == group
-    return member / member.sum(axis=1, keepdims=True)
-
-
 def _stratum(
     design: Design,
     terms: list[Term],
@@ -57,32 +65,28 @@ def _stratum(
     blocks: Factor | None = None,
     averaged: Factor | None = None,
 ) -> Stratum:
-    # A batch that is a term of the design is in the model already, and may be the one tested.
-    batch_is_term = any(len(t) == 1 and design.variables[t[0]].splits_like(design.batch) for t in terms)
-    always = {"the groups": blocks, "the batch": None if batch_is_term else design.batch}
     parts = {"the intercept": np.ones((design.sample_count, 1))}
-    parts |= {name: np.eye(len(of.levels))[of.codes, 1:] for name, of in always.items() if of}
+    # A batch that is a term of the design is in the model already, and may be the one tested.
+    if design.batch and not any(
+        len(t) == 1 and design.variables[t[0]].splits_like(design.batch) for t in terms
+    ):
+        parts["the batch"] = np.eye(len(design.batch.levels))[design.batch.codes, 1:]
     for term in sorted(terms, key=tested.__contains__):
         parts[":".join(term)] = design.columns([term], centred)
-    columns = np.hstack(list(parts.values()))
     names = design.coefficients(design.tested)
     places = np.array([names.index(name) for name in design.coefficients(tested)])
-    rows = averaging(averaged.codes) @ columns if averaged else columns
-    triangle = factorise(rounded_off(rows, columns))[1]
+    stratum = Stratum(np.hstack(list(parts.values())), places, blocks, averaged)
+    columns, dof, _ = stratum.on(np.arange(design.sample_count))
+    triangle = factorise(columns)[1]
     where = "between groups" if averaged else "within groups" if blocks else "in these samples"
     if not triangle.diagonal()[-len(places) :].all():
         raise _aliasing(parts, triangle, len(triangle) - len(places), where)
-    if np.count_nonzero(triangle.diagonal()) == len(rows):
+    if np.count_nonzero(triangle.diagonal()) == dof:
         raise InputError(
             f"no replication is left {where} to estimate the noise from. Drop a term, "
             "or list the columns that are measurements under `numeric`."
         )
-    return Stratum(columns, places, averaged)
-
-
-def rounded_off(means: Matrix, columns: Matrix) -> Matrix:
-    """Means that are zero but for rounding would pass for a column of their own."""
-    return np.where(np.abs(means) < 1e-12 * np.abs(columns).max(axis=0), 0.0, means)
+    return stratum
 
 
 def _refuse_aliased(design: Design, terms: list[Term]) -> None:
@@ -117,5 +121,5 @@ def _aliasing(parts: dict[str, Matrix], triangle: Matrix, start: int, where: str
 
 def _within_share(variable: Variable, group: Factor) -> float:
     columns = variable.columns(indicators=True)[0]
-    within = columns - (averaging(group.codes) @ columns)[group.codes]
+    within = Groups(group.codes).deviations(columns)
     return float((within**2).sum() / ((columns - columns.mean(axis=0)) ** 2).sum())

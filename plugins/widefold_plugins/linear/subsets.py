@@ -56,7 +56,7 @@ def curves(gram: Matrix, products: Matrix, search: Search) -> Curves:
         _sweep(gram, products, 1.0, gains, subsets)
     else:
         # Dropping a coefficient is adding one in the inverse problem.
-        inverse = np.linalg.inv(gram)
+        inverse = np.linalg.inv(gram).astype(np.float64)
         _sweep(inverse, inverse @ products, -1.0, gains, subsets)
         gains, subsets = gains[-1] - gains[::-1], subsets[-1] ^ subsets[::-1]
     return Curves(search, gains, subsets)

@@ -22,12 +22,10 @@ class UnevenGroups:
         """None where equal weights are right."""
         if stratum.averaged is None:
             return None
-        codes = stratum.averaged.codes
-        sizes = np.bincount(codes)
+        sizes = np.bincount(stratum.averaged.codes)
         if np.ptp(sizes) == 0 and all(len(pattern.rows) == len(x) for pattern in patterns):
             return None
-        columns = np.hstack([np.eye(len(sizes))[codes], stratum.columns])
-        within = fit_stratum(x, patterns, replace(stratum, columns=columns, averaged=None))
+        within = fit_stratum(x, patterns, replace(stratum, blocks=stratum.averaged, averaged=None))
         between = fit_stratum(x, patterns, stratum)
         if not (both := within.noisy & between.noisy).any():
             return None
@@ -43,10 +41,11 @@ class UnevenGroups:
         for pattern in patterns:
             projector = Projector(stratum, pattern.rows, self.within_share)
             on_scores = (projector.basis[-projector.count :] ** 2).sum(axis=0)
-            if projector.averaging is None or not projector.dof or not on_scores.any():
+            if projector.averaged is None or not projector.dof or not on_scores.any():
                 continue
             on_residuals = (1 - (projector.basis**2).sum(axis=0)) / projector.dof
-            sources = np.array([projector.averaging.sum(axis=1) ** 2, (projector.averaging**2).sum(axis=1)])
+            # Each weighted mean's variance, per unit of shared variance and per unit of a sample's own.
+            sources = projector.weights.T**2 / projector.averaged.sizes ** np.array([[0], [1]])
             in_residuals = sources @ on_residuals
             for_shared, for_own = sources @ on_scores / on_scores.sum() / in_residuals
             features = pattern.features[self.within.dof[pattern.features] > 0]
