@@ -164,6 +164,11 @@ def test_noise_usually_gets_a_warning():
     assert not method.notes(method.fit(data_of(*shifted())))
 
 
+def test_a_search_past_the_limit_is_refused():
+    with pytest.raises(widefold.InputError, match="Put a screen before it"):
+        PairTable(np.broadcast_to(0.0, (1000, 50_000)), 0.03, 600)
+
+
 def test_a_size_past_the_features_takes_those_that_vary():
     x, y = shifted(p=4)
     x[:, 2] = 7

@@ -15,7 +15,7 @@ from widefold.stages.method import Method
 class Classifier(Method):
     """Gives each sample a score for each class; the highest is the prediction.
 
-    Scores treat the classes as equally likely beforehand, whatever their sizes in training.
+    By default, scores treat the classes as equally likely beforehand, whatever their sizes in training.
     """
 
     stage = "classify"
@@ -81,7 +81,8 @@ class Signatures:
 class StackedClassifier(Classifier):
     """A classifier that shares work between label vectors and between nested signatures.
 
-    Both methods give what `fit` and `apply` would. Other classifiers are looped over.
+    Both methods give what `fit` and `apply` would. Other classifiers are looped over, as must be
+    any that selects its own features, since these methods cannot report them.
     """
 
     @abstractmethod

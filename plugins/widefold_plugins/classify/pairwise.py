@@ -26,9 +26,8 @@ class PairwiseLinear(StackedClassifier):
         return {
             "centre": centre,
             "weights": fits.coefficients[0] @ centred,
-            "intercepts": fits.intercepts[0],
             "class_count": np.array(len(data.classes)),
-            "converged": fits.converged,
+            **fits.state(),
         }
 
     def apply(self, state: State, data: Data) -> Matrix:

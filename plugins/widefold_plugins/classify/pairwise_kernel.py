@@ -36,9 +36,8 @@ class PairwiseKernel(PairwiseLinear):
             "support": support,
             "gamma": np.array(gamma),
             "coefficients": fits.coefficients[0],
-            "intercepts": fits.intercepts[0],
             "class_count": np.array(len(data.classes)),
-            "converged": fits.converged,
+            **fits.state(),
         }
 
     def apply(self, state: State, data: Data) -> Matrix:

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -12,6 +13,14 @@ from widefold_plugins.dwd.pairs import PairFits, class_pairs, class_scores
 from widefold_plugins.dwd.solver import corrected_intercept
 
 COSTS = (0.1, 1.0, 10.0, 100.0)
+
+
+@dataclass(frozen=True)
+class _TunedFits(PairFits):
+    costs: Vector
+
+    def state(self) -> State:
+        return super().state() | {"cost": np.array(self.costs[0])}
 
 
 class Svm(PairwiseKernel):
@@ -49,13 +58,16 @@ class Svm(PairwiseKernel):
     def complexity(self) -> float:
         return self.cost or 0.0
 
+    def describe(self, state: State) -> dict[str, Any]:
+        return {"cost": float(state["cost"])}
+
     def fit_grams(self, grams: Matrix, labels: Labels) -> PairFits:
         n = grams.shape[-1]
         each = np.broadcast_to(grams[..., :n, :], (len(labels), n, n))
-        coefficients, intercepts = zip(*map(self._tuned, each, labels), strict=True)
-        return PairFits(np.array(coefficients), np.array(intercepts), np.ones(len(labels), bool))
+        coefficients, intercepts, costs = map(np.array, zip(*map(self._tuned, each, labels), strict=True))
+        return _TunedFits(coefficients, intercepts, np.ones(len(labels), bool), costs)
 
-    def _tuned(self, gram: Matrix, labels: Labels) -> tuple[Matrix, Vector]:
+    def _tuned(self, gram: Matrix, labels: Labels) -> tuple[Matrix, Vector, float]:
         y, scale = labels.values[0], gram.diagonal().mean() or 1.0
         gram = gram / scale
 
@@ -71,7 +83,7 @@ class Svm(PairwiseKernel):
             tuning = Tuning(labels, self.folds, self.balanced, "errors")
             cost = COSTS[tuning.best_of_folds(path)]
         coefficients, intercepts, _ = self._solved(gram, y, cost)
-        return coefficients / scale, intercepts
+        return coefficients / scale, intercepts, cost
 
     def _solved(self, gram: Matrix, y: Indices, cost: float) -> tuple[Matrix, Vector, bool]:
         """Each pair's coefficients and intercept, and whether any coefficient is at its bound."""

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from widefold import Indices, Mask, Matrix
+from widefold import Indices, Mask, Matrix, State
 from widefold_plugins.dwd.solver import solve_pairs
 
 
@@ -29,6 +29,10 @@ class PairFits:
     def margins(self, products: Matrix) -> Matrix:
         """Problems by samples by pairs, from the samples' products with the training samples."""
         return products @ self.coefficients.swapaxes(1, 2) + self.intercepts[:, None]
+
+    def state(self) -> State:
+        """What a model keeps of the first problem, besides its directions."""
+        return {"intercepts": self.intercepts[0], "converged": self.converged}
 
 
 def class_pairs(class_count: int) -> list[tuple[int, int]]:

@@ -5,11 +5,12 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from widefold import Indices, Matrix, kernel
+from widefold import Indices, InputError, Matrix, kernel
 
 # A tile stays in the processor's cache, and its sums are short enough for single precision.
 PAIRS_PER_TILE, FEATURES_PER_TILE = 128, 1024
 SINGLE_ROUNDING = 2.0**-24
+MOST_CELLS = 2 * 10**10
 
 Singles = NDArray[np.float32]
 
@@ -18,13 +19,18 @@ class PairTable:
     """The tiles that fit in `megabytes` are kept, and the others are rebuilt at each use."""
 
     def __init__(self, z: Matrix, gamma: float, megabytes: float) -> None:
+        n, p = z.shape
+        if p > (most := MOST_CELLS // (n * (n - 1) // 2)):
+            raise InputError(
+                f"with {n:,} samples it can search {most:,} features, not {p:,}. Put a screen before it."
+            )
         self.gamma, self.by_feature = gamma, np.ascontiguousarray(z.T)
-        self.later, self.earlier = map(np.ascontiguousarray, np.tril_indices(len(z), -1))
+        self.later, self.earlier = map(np.ascontiguousarray, np.tril_indices(n, -1))
         self.single = z.astype(np.float32)
         pairs = [slice(at, at + PAIRS_PER_TILE) for at in range(0, len(self.later), PAIRS_PER_TILE)]
-        features = [slice(at, at + FEATURES_PER_TILE) for at in range(0, z.shape[1], FEATURES_PER_TILE)]
+        features = [slice(at, at + FEATURES_PER_TILE) for at in range(0, p, FEATURES_PER_TILE)]
         self.places = list(product(features, pairs))
-        cells = PAIRS_PER_TILE * min(z.shape[1], FEATURES_PER_TILE)
+        cells = PAIRS_PER_TILE * min(p, FEATURES_PER_TILE)
         kept = min(len(self.places), int(megabytes * 2**20 / (4 * cells)))
         self.spare, *rooms = np.empty((kept + 1, cells), np.float32)
         self.tiles = [self._tile(*place, room) for place, room in zip(self.places, rooms, strict=False)]
