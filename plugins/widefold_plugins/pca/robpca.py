@@ -3,7 +3,7 @@ from pydantic import Field
 
 from widefold import Matrix, Vector
 from widefold_plugins.moments import reciprocal
-from widefold_plugins.pca.mcd import mcd_inliers, univariate_mcd
+from widefold_plugins.pca.mcd import BLOCKS, mcd_inliers, univariate_mcd
 from widefold_plugins.pca.outliers import orthogonal_distances
 from widefold_plugins.pca.space import SampleSpace, leading_axes, squared_distances
 from widefold_plugins.pca.subspace import SampleSpacePca, Subspace
@@ -49,6 +49,10 @@ class Robpca(SampleSpacePca):
         pair_count = len(points) * (len(points) - 1) // 2
         pairs = rng.choice(pair_count, min(self.directions, pair_count), replace=False)
         later = ((1 + np.sqrt(1 + 8 * pairs)) // 2).astype(int)
-        projected = (points[later] - points[pairs - later * (later - 1) // 2]) @ points.T
-        location, scale = univariate_mcd(projected, kept)
-        return (np.abs(projected - location[:, None]) * reciprocal(scale)[:, None]).max(axis=0)
+        worst = np.zeros(len(points))
+        for block in np.array_split(points[later] - points[pairs - later * (later - 1) // 2], BLOCKS):
+            projected = block @ points.T
+            location, scale = univariate_mcd(projected, kept)
+            distances = np.abs(projected - location[:, None]) * reciprocal(scale)[:, None]
+            worst = np.maximum(worst, distances.max(axis=0, initial=0))
+        return worst
