@@ -80,13 +80,16 @@ def outlier_map(run: Run) -> Iterator[Block]:
         "above, it differs in ways that they do not describe.",
         plots.plot(
             plots.coloured(within, beside, table["sample"], run.response),
-            plots.axis(
-                "Distance within the components (1 = cut-off)", range=[0, 1.1 * within.max(initial=1)]
-            ),
-            plots.axis("Distance from them (1 = cut-off)", range=[0, 1.1 * beside.max(initial=1)]),
+            plots.axis("Distance within the components (1 = cut-off)", range=_around_cut_off(within)),
+            plots.axis("Distance from them (1 = cut-off)", range=_around_cut_off(beside)),
             shapes=[plots.rule("x", 1), plots.rule("y", 1)],
         ),
     )
+
+
+def _around_cut_off(distances: Vector) -> list[float]:
+    low, high = distances.min(initial=1), distances.max(initial=1)
+    return [low - 0.08 * (high - low), high + 0.08 * (high - low)]
 
 
 def outlier_table(run: Run) -> Iterator[Block]:

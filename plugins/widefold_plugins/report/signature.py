@@ -97,7 +97,7 @@ def top_features(run: Run) -> Iterator[Block]:
         "Feature": list(names),
         "Rank": [f"{rank:,}" for rank in table["rank"][rows]],
         "Score": [number(score) for score in table["score"][rows]],
-        "Highest in" if run.classes else "With the response": [
+        "Highest in" if run.classes else f"Trend with {run.roles.response}": [
             patterns[code] for code in _pattern(run, z_scores(values))
         ],
         "Stability": [Share(share, f"{share:.0%}") for share in table["stability"][rows]],
