@@ -188,7 +188,7 @@ def main() -> None:
     wls = named("wls") | {"wls, unscaled": method("screen.wls", scaled=False)}
     emv = {f"emv {alpha}": method("screen.emv", alpha=alpha) for alpha in (2, 3, 4)}
     compare(NUMERIC, named("sis sirs dc kolmogorov") | wls, runs)
-    compare(CLASSES, named("mv") | emv | named("kolmogorov dc f psis") | wls, runs)
+    compare(CLASSES, named("mv") | emv | named("kolmogorov dc f psis whitened") | wls, runs)
     error_rates(3 * runs)
 
 

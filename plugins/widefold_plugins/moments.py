@@ -28,16 +28,18 @@ def sums_of_squares(x: Matrix, centre: Vector) -> Vector:
 @kernel
 def means_and_squares(x: Matrix) -> tuple[Vector, Vector]:
     """The means, and the sums of squares about them, in one pass that measures from the first row."""
-    first, total, squares = x[0], np.zeros(x.shape[1]), np.zeros(x.shape[1])
-    for i in range(1, len(x)):
-        row = x[i]
-        for j in range(len(row)):
-            difference = _difference(row[j], first[j])
-            total[j] += difference
-            squares[j] += difference * difference
+    n, first, total, squares = len(x), x[0], np.zeros(x.shape[1]), np.zeros(x.shape[1])
+    for i in range(1, n, 4):
+        # Four rows at a time spare memory traffic. Past the end the first row stands in, and adds nothing.
+        rows = x[i], x[i + 1 if i + 1 < n else 0], x[i + 2 if i + 2 < n else 0], x[i + 3 if i + 3 < n else 0]
+        for j in range(len(first)):
+            a, b = _difference(rows[0][j], first[j]), _difference(rows[1][j], first[j])
+            c, d = _difference(rows[2][j], first[j]), _difference(rows[3][j], first[j])
+            total[j] += a + b + c + d
+            squares[j] += a * a + b * b + c * c + d * d
     for j in range(len(total)):
-        squares[j] -= total[j] ** 2 / len(x)
-        total[j] = first[j] + total[j] / len(x)
+        squares[j] -= total[j] ** 2 / n
+        total[j] = first[j] + total[j] / n
     return total, squares
 
 

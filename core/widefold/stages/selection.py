@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from widefold.arrays import Indices, Mask, Matrix, Vector
 from widefold.data import Data
 from widefold.errors import InputError
 from widefold.labels import Labels
-from widefold.stages.method import Method
+from widefold.stages.method import Method, ResponseType
 
 Scorer: TypeAlias = Callable[[Labels], Matrix]
 """Gives a row of feature scores for each vector of a stack of labels."""
@@ -25,7 +25,7 @@ class Screen(Method):
     """
 
     stage = "screen"
-    responses = ("classes",)
+    responses: ClassVar[tuple[ResponseType, ...]] = ("classes",)
 
     def __init_subclass__(cls, **settings: Any) -> None:
         super().__init_subclass__(**settings)

@@ -9,6 +9,8 @@ from widefold_plugins.moments import means_and_squares, reciprocal, rescaled
 
 # In standard deviations. A contrast cancels a mean of this size with the loss of three digits.
 HARMLESS_MEAN = 1e3
+PROJECTIONS_PER_SLAB = 2**16
+WIDEST_SLAB = 8192
 
 
 class Centred:
@@ -29,7 +31,9 @@ class Centred:
         Each contrast must sum to zero. The projections are still to be multiplied by `factor`.
         """
         rows = contrasts.reshape(-1, len(self.data.x))
-        for columns in self.data.slabs():
+        width = min(max(PROJECTIONS_PER_SLAB // len(rows), 256), WIDEST_SLAB)
+        for first in range(0, len(self.centre), width):
+            columns = slice(first, first + width)
             slab = self.data.x[:, columns]
             if self.far_from_zero[columns].any():
                 slab = slab - self.centre[columns]

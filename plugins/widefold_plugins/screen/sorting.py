@@ -13,6 +13,7 @@ Order: TypeAlias = NDArray[np.unsignedinteger[Any]]
 
 RANKS_PER_STEP = 4
 """Rows are padded with zeros to a multiple of this, so that a sweep can take several ranks at a time."""
+CELLS_PER_SORT = 2**15
 MAGNITUDE_BITS = 2**63 - 1
 
 
@@ -23,7 +24,8 @@ def padded(rows: int, n: int, dtype: type | None = None) -> NDArray[Any]:
 
 def order_and_run_lengths(data: Data) -> tuple[Order, Order]:
     """The length of each run of equal values stands at its last rank, and zero at its others."""
-    order, lengths = (padded(*data.x.shape[::-1]) for _ in range(2))
+    n, p = data.x.shape
+    order, lengths = padded(p, n), padded(p, n)
     for columns, values in _sorted_slabs(data, order):
         _run_lengths(values, lengths[columns])
     return order, lengths
@@ -31,29 +33,37 @@ def order_and_run_lengths(data: Data) -> tuple[Order, Order]:
 
 def order_and_spacings(data: Data) -> tuple[Order, Matrix]:
     """A spacing is the distance from the value at a rank to the next one."""
-    order, spacings = padded(*data.x.shape[::-1]), padded(*data.x.shape[::-1], float)
+    n, p = data.x.shape
+    order, spacings = padded(p, n), padded(p, n, float)
     for columns, values in _sorted_slabs(data, order):
-        np.subtract(values[:, 1:], values[:, :-1], out=spacings[columns, : len(data.x) - 1])
+        np.subtract(values[:, 1:], values[:, :-1], out=spacings[columns, : n - 1])
     return order, spacings
 
 
 def _sorted_slabs(data: Data, order: Order) -> Iterator[tuple[slice, Matrix]]:
-    """Fills in `order`, and gives each slab's sorted values.
+    """Fills in `order`, and gives each slab's sorted values, which the next slab overwrites.
 
     numpy sorts several times faster than it argsorts, so a value's last bits carry its sample number.
     """
-    sample_bits = 2 ** len(data.x).bit_length() - 1
-    for columns in data.slabs():
-        slab = data.x[:, columns].T.copy()
-        keys, values = np.empty(slab.shape, np.int64), np.empty(slab.shape)
-        _pack(slab.view(np.int64), sample_bits, keys)
-        keys.sort(axis=1)
-        _unpack(keys, sample_bits, slab, order[columns], values)
-        yield columns, values
+    n, p = data.x.shape
+    sample_bits, width = 2 ** n.bit_length() - 1, max(CELLS_PER_SORT // n, 8)
+    slab, keys, values = np.empty((width, n)), np.empty((width, n), np.int64), np.empty((width, n))
+    for first in range(0, p, width):
+        columns, count = slice(first, first + width), min(width, p - first)
+        _pack(data.x, first, sample_bits, slab[:count], keys)
+        keys[:count].sort(axis=1)
+        _unpack(keys[:count], sample_bits, slab, order[columns], values)
+        yield columns, values[:count]
 
 
 @kernel
-def _pack(bits: Indices, sample_bits: int, keys: Indices) -> None:
+def _pack(x: Matrix, first: int, sample_bits: int, slab: Matrix, keys: Indices) -> None:
+    """Copies the columns from `first` on into the rows of `slab`, and makes their keys."""
+    for sample in range(len(x)):
+        row = x[sample, first:]
+        for j in range(len(slab)):
+            slab[j, sample] = row[j]
+    bits = slab.view(np.int64)
     for j in range(len(bits)):
         for sample in range(bits.shape[1]):
             # Flipping a negative number's magnitude makes integers sort as the floats do.

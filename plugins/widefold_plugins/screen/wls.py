@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, Labels, Matrix, Scorer, Screen, Vector
+from widefold import Data, Labels, Matrix, Scorer, Screen, Vector, kernel
 from widefold_plugins.screen.centred import Centred
 from widefold_plugins.screen.contrasts import class_contrasts
 from widefold_plugins.screen.slices import sliced
@@ -60,12 +60,12 @@ class WeightedLeverage(Screen):
             """Made anew for each use, so that no copy is held during a decomposition."""
             return centred.values().T if n <= p else centred.values()
 
-        values, vectors = np.linalg.eigh(_gram(tall()))
+        values, vectors = _eigenpairs(_gram(tall()))
         values, vectors = values[::-1][:most], vectors[:, ::-1]
         if self.scaled or values[-1] > values[0] * TRUSTED_EIGENVALUE:
             singular = np.sqrt(values[values > values[0] * rounding])
         else:
-            vectors, singular, _ = np.linalg.svd(np.linalg.qr(tall(), mode="r").T)
+            vectors, singular, _ = np.linalg.svd(np.transpose(np.linalg.qr(tall(), mode="r")))
             singular = singular[singular > singular[0] * rounding][:most]
         vectors = vectors[:, : len(singular)]
         return singular, vectors if n <= p else tall() @ (vectors / singular)
@@ -82,3 +82,9 @@ class WeightedLeverage(Screen):
 
 def _gram(columns: Matrix) -> Matrix:
     return columns.T @ columns
+
+
+@kernel
+def _eigenpairs(gram: Matrix) -> tuple[Vector, Matrix]:
+    """Compiled, it makes one copy of the matrix fewer than numpy does."""
+    return np.linalg.eigh(gram.T)
