@@ -12,7 +12,7 @@ from widefold_plugins.report.words import counted, number
 
 MOST_ROWS = 25
 MOST_COLUMNS = 300
-MOST_BARS = 60
+MOST_BARS, MOST_BARS_NAMED = 60, 15
 ROW_HEIGHT = 17
 LARGEST_Z = 2.5
 BLUE_TO_RED = [[0, "#2166AC"], [0.5, "#F7F7F7"], [1, "#B2182B"]]
@@ -151,7 +151,7 @@ def stability(run: Run) -> Iterator[Block]:
     traces = []
     for name, colour, wanted in (("in the signature", plots.BLUE, True), ("not in it", plots.GREY, False)):
         at = np.flatnonzero(table["selected"][rows] == wanted)
-        bars = {"type": "bar", "x": at + 1, "y": shares[rows[at]], "width": 0.8, "marker": {"color": colour}}
+        bars = {"type": "bar", "x": at, "y": shares[rows[at]], "width": 0.8, "marker": {"color": colour}}
         traces.append({**bars, "name": name, **plots.hover(table["feature"][rows[at]])})
     yield Figure(
         "Stability",
@@ -159,7 +159,9 @@ def stability(run: Run) -> Iterator[Block]:
         "other sets of features would serve as well.",
         plots.plot(
             traces,
-            f"The {len(rows)} features chosen most often",
+            plots.named_ticks(table["feature"][rows])
+            if len(rows) <= MOST_BARS_NAMED
+            else plots.axis(f"The {len(rows)} features chosen most often", tickvals=[]),
             plots.axis("Folds that chose it", tickformat=".0%", range=[0, 1.03]),
             barmode="overlay",
             showlegend=True,
