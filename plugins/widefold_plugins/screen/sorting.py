@@ -74,23 +74,27 @@ def _pack(x: Matrix, first: int, sample_bits: int, slab: Matrix, keys: Indices) 
 @kernel
 def _unpack(keys: Indices, sample_bits: int, slab: Matrix, order: Order, values: Matrix) -> None:
     for j in range(len(keys)):
-        row, samples, ordered, largest = slab[j], order[j], values[j], -np.inf
-        for rank, key in enumerate(keys[j]):
-            sample = np.uint64(key & sample_bits)
-            samples[rank], ordered[rank] = sample, row[sample]
-            if row[sample] >= largest:
-                largest = row[sample]
-            else:
-                _sink(samples, ordered, rank)
+        row, samples, ordered = slab[j], order[j], values[j]
+        for rank in range(len(row)):
+            samples[rank] = keys[j, rank] & sample_bits
+        for rank in range(len(row)):
+            ordered[rank] = row[samples[rank]]
+        falls = 0
+        for rank in range(len(row) - 1):
+            falls += ordered[rank] > ordered[rank + 1]
+        if falls:
+            _mend(samples, ordered)
 
 
 @kernel
-def _sink(samples: Order, ordered: Vector, rank: int) -> None:
-    """Mends the order of values that differ only in their last bits."""
-    while rank > 0 and ordered[rank - 1] > ordered[rank]:
-        ordered[rank - 1], ordered[rank] = ordered[rank], ordered[rank - 1]
-        samples[rank - 1], samples[rank] = samples[rank], samples[rank - 1]
-        rank -= 1
+def _mend(samples: Order, ordered: Vector) -> None:
+    """An insertion sort, for the few values that differ only in their last bits."""
+    for start in range(1, len(ordered)):
+        rank = start
+        while rank > 0 and ordered[rank - 1] > ordered[rank]:
+            ordered[rank - 1], ordered[rank] = ordered[rank], ordered[rank - 1]
+            samples[rank - 1], samples[rank] = samples[rank], samples[rank - 1]
+            rank -= 1
 
 
 @kernel
@@ -102,8 +106,10 @@ def _run_lengths(values: Matrix, lengths: Order) -> None:
             length[rank] = lower[rank] != upper[rank]
             tied += lower[rank] == upper[rank]
         length[len(lower)] = 1
+        if not tied:
+            continue
         start = 0
-        for rank in range(values.shape[1] if tied else 0):
+        for rank in range(values.shape[1]):
             ends = length[rank] > 0
             length[rank] = rank + 1 - start if ends else 0
             start = rank + 1 if ends else start

@@ -20,6 +20,7 @@ def sweep(order: Order, weights: Weights, steps: Matrix, power: int) -> Matrix:
     """For each row of `order` and each column of `steps`, the weighted sum of (running sum) ** power.
 
     The running sum adds up the column, which has a step for each sample, in that row's order.
+    The power is even, and no weight is negative.
     """
     totals = np.zeros((len(order), steps.shape[1]))
     _compiled(power)(order, weights, steps, totals)
@@ -49,6 +50,8 @@ def _compiled(power: int) -> Callable[[Order, Weights, Matrix, Matrix], None]:
                         r0, r1, r2, r3 = r0 * (w0 > 0), r1 * (w1 > 0), r2 * (w2 > 0), r3 * (w3 > 0)
                         total[column] = max(total[column], abs(r0), abs(r1), abs(r2), abs(r3))
                     else:
-                        total[column] += w0 * r0**power + w1 * r1**power + w2 * r2**power + w3 * r3**power
+                        terms = w0 * r0**power + w1 * r1**power + w2 * r2**power + w3 * r3**power
+                        # abs keeps the compiler from chaining each term onto the total, which is slower.
+                        total[column] += abs(terms)
 
     return add_up
