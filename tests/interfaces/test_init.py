@@ -61,10 +61,15 @@ def test_a_mistyped_measurement_is_named(tmp_path):
         initialized(tmp_path, y=["1.o", *X[1:, 9]])
 
 
-def test_a_lone_sample_is_left_out_and_a_pair_is_not_tuned_for(tmp_path):
+def test_a_lone_sample_is_left_out_and_a_pair_is_kept(tmp_path):
     text, _, results = initialized(tmp_path, y=["lone", 'a "pair"', 'a "pair"', *Y[3:]])
     assert "leaves out 'lone" in text
     assert results.data.classes == ("0", "1", 'a "pair"')
+
+
+def test_the_size_is_fixed_where_there_are_no_inner_folds(tmp_path):
+    text, _, results = initialized(tmp_path, X[:4], y=Y[:4], group=[0, 0, 1, 1])
+    assert "too small to tune" in text
     assert len(results.summary["candidates"]) == 1
 
 
