@@ -49,7 +49,8 @@ class Projector:
     def __init__(self, stratum: Stratum, rows: Indices, within_share: float = 0.0) -> None:
         """`within_share` is the part of a sample's variance that it does not share with its group."""
         columns, dof, groups = stratum.on(rows)
-        self.blocks, self.averaged = (None, groups) if stratum.averaged else (groups, None)
+        self.blocks = groups if stratum.blocks else None
+        self.averaged = groups if stratum.averaged else None
         self.weights = np.ones((len(columns), 1))
         if self.averaged:
             self.weights /= np.sqrt(1 - within_share + within_share / self.averaged.sizes[:, None])
