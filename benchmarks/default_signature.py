@@ -22,10 +22,10 @@ from signature.studies import Study, real, simulated
 
 # The default was chosen on the real studies and on other seeds than these.
 SEEDS = range(100, 103)
-SHORT, REACHING_ALL = [10, 20, 50, 100, 200], [2, 5, 10, 20, 50, 100, 200, 10**9]
+SHORT, REACHING_ALL = [10, 20, 50, 100, 200], [2, 5, 10, 20, 50, 100, 200, "all"]
 
 
-def steps(screen: str, sizes: list[int], classifier: str, winsorize: bool = False) -> list[dict[str, Any]]:
+def steps(screen: str, sizes: list[Any], classifier: str, winsorize: bool = False) -> list[dict[str, Any]]:
     names = ["normalize.winsorize"] * winsorize + ["normalize.standardize", f"screen.{screen}"]
     return [
         *({"use": name} for name in names),

@@ -1,18 +1,16 @@
 """Lays out what a run found as its tables and its summary."""
 
-import platform
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
 from widefold.arrays import Table, as_names
 from widefold.pipeline import FittedPipeline
+from widefold.provenance import provenance
 from widefold.stages.analysis import Analysis, Findings
 from widefold.study.loading import Study
 from widefold.validation.nested import Validation
-from widefold.version import __version__
 from widefold.workflow.schema import Workflow
 
 FORMAT = 1
@@ -81,9 +79,7 @@ def summarize(
         ],
         "model": fitted.described,
         "warnings": list(dict.fromkeys(notes)),
-        "workflow": workflow.resolved(),
-        "inputs": study.fingerprints,
-        "versions": _versions(workflow),
+        **provenance(workflow, study),
     }
 
 
@@ -103,12 +99,3 @@ def _batch(study: Study, fitted: FittedPipeline) -> dict[str, Any] | None:
     """The table needs classes, and the variance needs a batch step."""
     table = study.batch_table.summary() if study.batch_table else {}
     return table | ({"variance": fitted.variance} if fitted.variance else {}) or None
-
-
-def _versions(workflow: Workflow) -> dict[str, Any]:
-    return {
-        "widefold": __version__,
-        "python": platform.python_version(),
-        **{library: version(library) for library in ("numpy", "scipy", "numba")},
-        "methods": {method.name: method.version for step in workflow.steps for method in step.options},
-    }

@@ -8,6 +8,7 @@ from sklearn import metrics
 
 import widefold
 from support import data_of, shifted, workflow_of, write_study
+from widefold.validation import narrowing
 from widefold_plugins.classify.dwd import Dwd
 from widefold_plugins.normalize.standardize import Standardize
 from widefold_plugins.screen.f import AnovaF
@@ -133,3 +134,26 @@ def test_probabilities_are_calibrated_on_new_samples(tmp_path):
     for low, high in [(0, 0.3), (0.3, 0.7), (0.7, 1)]:
         within = (low <= chance) & (chance < high)
         assert chance[within].mean() == pytest.approx(truth[within].mean(), abs=0.06)
+
+
+@pytest.mark.parametrize("classifier", [["classify.dwd"], []], ids=["classifier", "selection alone"])
+def test_screening_in_slabs_changes_nothing(monkeypatch, classifier):
+    x, y = shifted(n=30, p=3000, shift=1.2)
+    x[:, 100:700] = x[:, 100:700].round()
+    x[:, 1000:1600] = 7
+    screens = {"either": [{"use": "screen.f"}, {"use": "screen.mv"}]} if classifier else "screen.mv"
+    sizes = {"use": "size.top", "tune": {"k": [3, 20]}} if classifier else "size.hard"
+    steps = ["batch.mean", "normalize.standardize", "pca.spherical", screens, sizes, *classifier]
+    workflow = workflow_of({"response": "y", "batch": "batch"}, *steps, permutations=9)
+    inputs = {"matrix": x, "samples": {"y": y, "batch": np.arange(30) // 15}}
+    whole = widefold.run(workflow, **inputs)
+
+    searches, search = [], narrowing._leaders
+    monkeypatch.setattr(narrowing, "CELLS_PER_SLAB", 30 * 280)
+    monkeypatch.setattr(narrowing, "_leaders", lambda *given: searches.append(1) or search(*given))
+    in_slabs = widefold.run(workflow, **inputs)
+    assert searches
+    assert in_slabs.summary["permutation_scores"] == whole.summary["permutation_scores"]
+    assert (in_slabs.tables["features"]["stability"] == whole.tables["features"]["stability"]).all()
+    if classifier:
+        assert in_slabs.tables["predictions"]["p_1"] == pytest.approx(whole.tables["predictions"]["p_1"])

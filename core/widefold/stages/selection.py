@@ -78,6 +78,10 @@ class SizeRule(Method):
     def sizes(self, ranking: Ranking) -> Indices | int:
         """A size for each label vector, or one for all. The engine caps it at the usable features."""
 
+    def fixed_size(self, sample_count: int) -> int | None:
+        """The size, if it is known without looking at the ranking."""
+        return None
+
     def size_notes(self, ranking: Ranking, size: int) -> list[str]:
         """Warnings for the user about the final size."""
         return []

@@ -37,11 +37,7 @@ def narrowed(data: Data, grid: Grid, train: Indices, labels: Labels, calls: Call
 def longest_signature(grid: Grid, sample_count: int) -> int | None:
     """The most features that any candidate keeps, if the grid can be narrowed at all."""
     steps = [*(method for axis in _transforms(grid) for method in axis), *grid.screens]
-    limits = [
-        limit
-        for rule in grid.rules
-        if (limit := getattr(rule, "fixed_size", lambda _: None)(sample_count)) is not None
-    ]
+    limits = [limit for rule in grid.rules if (limit := rule.fixed_size(sample_count)) is not None]
     separable = grid.screens and all(method.separable for method in steps)
     return max(limits) if separable and len(limits) == len(grid.rules) else None
 

@@ -12,6 +12,7 @@ class MeanShift(PerBatchAdjuster):
     """
 
     name = "batch.mean"
+    separable = True
 
     def target(self, data: Data, batches: dict[str, Indices]) -> State:
         reference = self.reference_among(batches)

@@ -13,6 +13,7 @@ class Log(Normalizer):
     """
 
     name = "normalize.log"
+    separable = True
     per_feature = True
     accepts_missing = True
 

@@ -13,6 +13,7 @@ class Standardize(Normalizer):
     """
 
     name = "normalize.standardize"
+    separable = True
     per_feature = True
     skipped_by_tests = True
 

@@ -15,6 +15,7 @@ class DistanceCorrelation(Screen):
     """
 
     name = "screen.dc"
+    separable = True
     citation = "Li, Zhong and Zhu (2012), Journal of the American Statistical Association 107:1129"
     responses = ("classes", "numeric")
 

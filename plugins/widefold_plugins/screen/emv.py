@@ -13,6 +13,7 @@ class ExtendedMeanVariance(Screen):
     """
 
     name = "screen.emv"
+    separable = True
 
     alpha: int = Field(2, ge=1, le=10)
     """Gaps are raised to twice this power; 1 gives screen.mv. Try 3 or 4 only with many classes."""

@@ -14,6 +14,7 @@ class AnovaF(Screen):
     """
 
     name = "screen.f"
+    separable = True
 
     def prepare(self, data: Data) -> Scorer:
         centred = Centred(data)

@@ -19,6 +19,7 @@ class Kolmogorov(Screen):
     """
 
     name = "screen.kolmogorov"
+    separable = True
     citation = "Mai and Zou (2013), Biometrika 100:229; (2015), Annals of Statistics 43:1471"
     responses = ("classes", "numeric")
 

@@ -15,6 +15,7 @@ class Sirs(Screen):
     """
 
     name = "screen.sirs"
+    separable = True
     citation = "Zhu, Li, Li and Zhu (2011), Journal of the American Statistical Association 106:1464"
     responses = ("numeric",)
 

@@ -15,6 +15,7 @@ class Sis(Screen):
     """
 
     name = "screen.sis"
+    separable = True
     citation = "Fan and Lv (2008), Journal of the Royal Statistical Society B 70:849"
     responses = ("classes", "numeric")
 

@@ -19,7 +19,10 @@ class Hard(SizeRule):
     """Keep this many times n / log n."""
 
     def sizes(self, ranking: Ranking) -> int:
-        return max(math.floor(self.multiplier * ranking.sample_count / math.log(ranking.sample_count)), 1)
+        return self.fixed_size(ranking.sample_count)
+
+    def fixed_size(self, sample_count: int) -> int:
+        return max(math.floor(self.multiplier * sample_count / math.log(sample_count)), 1)
 
     def complexity(self) -> float:
         return self.multiplier
