@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
 
 from widefold.calls import Calls, require_complete
 from widefold.data import Data
@@ -17,26 +18,21 @@ WIDTH, HEADING_WIDTH = 100, 21
 LEAVE_GAPS = ("normalize.log", "normalize.standardize")
 
 
-def check_workflow(workflow: Workflow, plugins: Plugins) -> str:
-    """Raises InputError where a run would, and otherwise describes the study and the plan."""
+def check_workflow(workflow: Workflow, plugins: Plugins) -> Iterator[str]:
+    """Describes the study and then the plan, a paragraph at a time. Raises InputError where a run would."""
     study = load_study(workflow, plugins, Given())
+    yield _table(overview(study))
     methods = [method for step in workflow.steps for method in step.options]
     for method in methods:
         Calls().check(method, study.data)
     if first := next((method for method in methods if method.name not in LEAVE_GAPS), None):
         require_complete(first, study.data)
     plan, notes = _plan(workflow, study.data)
-    notes = study.notes + notes
+    yield _table(plan)
     if study.data.has_missing and not any(method.name == "normalize.impute" for method in methods):
         notes.append("There are missing values and no normalize.impute step. Most methods refuse them.")
-    sections = [
-        _table(overview(study)),
-        _table(plan),
-        "\n".join(textwrap.fill(f"Warning: {note}", WIDTH, subsequent_indent="  ") for note in notes),
-        "Nothing was fitted. `widefold run` runs this plan.",
-    ]
-    # Ids may hold characters that a terminal would obey.
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", "\n\n".join(filter(None, sections)))
+    for note in study.notes + notes:
+        yield textwrap.fill(f"Warning: {note}", WIDTH, subsequent_indent="  ")
 
 
 def _plan(workflow: Workflow, data: Data) -> tuple[dict[str, str], list[str]]:
@@ -62,4 +58,6 @@ def _plan(workflow: Workflow, data: Data) -> tuple[dict[str, str], list[str]]:
 
 def _table(facts: dict[str, str]) -> str:
     rows = (heading.ljust(HEADING_WIDTH) + text for heading, text in facts.items())
-    return "\n".join(row.replace("\n", "\n" + " " * HEADING_WIDTH) for row in rows)
+    table = "\n".join(row.replace("\n", "\n" + " " * HEADING_WIDTH) for row in rows)
+    # Names may hold characters that a terminal would obey.
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", table)

@@ -1,5 +1,6 @@
 """A pipeline fitted on all samples, and how it is applied to new ones."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, Self
@@ -24,6 +25,7 @@ from widefold.study.limits import require_memory
 from widefold.study.matrix import LabelledMatrix
 from widefold.study.merging import file_name, with_file_column
 from widefold.study.sheet import Sheet
+from widefold.study.tidying import passed_over_notes
 from widefold.validation.calibration import probabilities
 from widefold.workflow.schema import FILE_COLUMN
 
@@ -92,6 +94,8 @@ class Model:
                 "Give a sample sheet with --samples."
             )
         matrix, sheet = join(matrix, sheet)
+        for note in passed_over_notes(matrix):
+            logging.getLogger("widefold").warning(note)
         adjusts = any(isinstance(s.method, BatchAdjuster) and s.method.unseen == "adjust" for s in self.steps)
         needed = np.arange(len(self.features)) if adjusts else self.needed
         values, samples = values_of(matrix, self.features, needed), matrix.checked().sample_ids()

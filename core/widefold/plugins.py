@@ -8,7 +8,7 @@ from typing import Any
 
 import pluggy
 
-from widefold.errors import InputError, listed, suggestion
+from widefold.errors import InputError, PluginError, listed, suggestion
 from widefold.hooks import Hooks, LazyMethod
 from widefold.stages.method import Method
 
@@ -79,8 +79,16 @@ class Plugins:
         return getattr(self._manager.hook, event)(**arguments)
 
     def first(self, event: str, **arguments: object) -> Any:
-        """The answer to a hook that stops at the first plugin to give one, or None."""
-        return getattr(self._manager.hook, event)(**arguments)
+        """The first answer that a plugin gives to a hook, or None."""
+        for offer in reversed(getattr(self._manager.hook, event).get_hookimpls()):
+            try:
+                if (answer := offer.function(*(arguments[name] for name in offer.argnames))) is not None:
+                    return answer
+            except (InputError, MemoryError):
+                raise
+            except Exception as error:
+                raise PluginError(f"the plugin {offer.plugin_name} failed in {event}: {error!r}") from error
+        return None
 
     def notify(self, event: str, **arguments: object) -> None:
         """Call each observer of a hook in pluggy's order, so that one's failure spares the others."""

@@ -65,7 +65,12 @@ def test_check_describes_the_study_and_writes_nothing(tmp_path):
 )
 def test_check_refuses_what_a_run_would(tmp_path, plugins, changes, cause):
     with pytest.raises(InputError, match=cause):
-        check_workflow(read_workflow(saved(tmp_path, **changes), plugins), plugins)
+        list(check_workflow(read_workflow(saved(tmp_path, **changes), plugins), plugins))
+
+
+def test_check_describes_the_data_before_it_refuses_the_plan(tmp_path, plugins):
+    workflow = read_workflow(saved(tmp_path, x=np.where(np.arange(40) < 2, np.nan, X)), plugins)
+    assert "40 (5.00%)" in next(check_workflow(workflow, plugins))
 
 
 @pytest.mark.parametrize(

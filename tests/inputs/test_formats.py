@@ -212,6 +212,15 @@ def test_a_model_of_merged_files_knows_a_batch_by_its_file(tmp_path):
     assert model.predict(first)["f0"].mean() == pytest.approx(model.predict(second)["f0"].mean())
 
 
+def test_a_reader_that_crashes_is_named(tmp_path):
+    class Reader:
+        __name__ = "careless"
+        widefold_read_matrix = widefold.hook(lambda self, path: 1 / 0)
+
+    with pytest.raises(widefold.PluginError, match=r"careless failed.*ZeroDivisionError"):
+        widefold.run(workflow_of({}, "normalize.log"), matrix=sheet_file(tmp_path), plugins=[Reader()])
+
+
 def test_a_plugin_can_add_a_format(tmp_path):
     class Reader:
         @widefold.hook

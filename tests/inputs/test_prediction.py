@@ -55,6 +55,13 @@ def test_a_single_sample_gets_the_answer_it_gets_in_company(model, predict, tmp_
     assert table["p_1"] == pytest.approx(predict(X)[:1], rel=1e-12)
 
 
+def test_a_matrix_without_its_header_is_refused(model, tmp_path):
+    path = write_matrix(tmp_path / "x.tsv", X)
+    path.write_text(path.read_text().partition("\n")[2])
+    with pytest.raises(InputError, match="begins with the feature 'f0'"):
+        model.predict(path)
+
+
 def test_missing_features_are_listed(model, predict):
     renamed = np.where(np.arange(30) == model.needed[0], "other", FEATURES)
     with pytest.raises(InputError, match=f"lacks 1 of the 4 features .* 'f{model.needed[0]}'"):

@@ -190,6 +190,7 @@ LONG = "gene,a,b,c,d\n" + "".join(f"g{row},1,2,3,{row}.5\n" for row in range(100
         (MATRIX.encode("utf-16-le"), "line 1 is not UTF-8"),
         ("gene\ta\tb\tc\ng1\t1,234\t2\t3\ng2\t987\t12,000\t3\n", "may separate thousands"),
         ("gene;a;b;c\ng1;1.234;2;3\ng2;987;12.000;3\n", "may separate thousands"),
+        ("gene;a;b;c\n" + "g;1;2;3\n" * 300 + "h;1.234;2;3\n", "line 302, column 2 (a): '1.234'"),
         (MATRIX.replace("\n", "\nlabel,T,N,T,N\n", 1), "keep one header row"),
         (MATRIX.replace(",b,", ",,"), "column 3 holds numbers but has no name"),
         (MATRIX.replace(",b,", ",a,"), "the sample id 'a' is repeated"),

@@ -14,6 +14,11 @@ from widefold.study.variants import count_alike
 def oriented_by(matrix: LabelledMatrix, features: Names) -> LabelledMatrix:
     """With samples in rows. Features that have no ids are taken to be in the order of training."""
     known = set(features)
+    if matrix.corner and matrix.corner in known.difference(matrix.row_ids, matrix.column_ids):
+        raise InputError(
+            f"{matrix.source} begins with the feature {matrix.corner!r}, so its samples have no ids. "
+            "They belong in the header row, or in the first column."
+        )
     in_rows, in_columns = (len(known.intersection(ids)) for ids in (matrix.row_ids, matrix.column_ids))
     if not matrix.oriented and (in_rows, len(matrix.row_ids)) > (in_columns, len(matrix.column_ids)):
         matrix = matrix.transposed()

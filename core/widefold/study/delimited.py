@@ -25,7 +25,7 @@ def read_text_matrix(path: Path, source: str | None = None, skipped_lines: int =
     passed = {column for column, name in enumerate(names) if not name}
     for column in sorted(texts, key=lambda column: (texts[column]["line"], column)):
         text = texts[column]
-        numbers = np.count_nonzero(~np.isnan(values[:, column])) + text["odd_numbers"]
+        numbers = int((~np.isnan(values[:, column])).sum()) + text["odd_numbers"]
         if not is_annotation(names[column], numbers, text["words"], text["varied"]):
             on_line = sum(other["line"] == text["line"] for other in texts.values())
             raise _not_a_number(source, names[column], text, whole_row=on_line == len(names) > 2)

@@ -17,7 +17,7 @@ from widefold.study.join import join
 from widefold.study.matrix import LabelledMatrix
 from widefold.study.merging import file_name, merge, with_file_column
 from widefold.study.sheet import Sheet
-from widefold.study.tidying import tidying_notes, without_design
+from widefold.study.tidying import date_notes, passed_over_notes, without_design
 from widefold.workflow.schema import FILE_COLUMN, DataSection, Workflow
 
 Fingerprints = dict[str, dict[str, str]]
@@ -91,7 +91,7 @@ def _assemble(
     matrix: LabelledMatrix, sheet: Sheet, wanted: DataSection, seed: int, fingerprints: Fingerprints
 ) -> Study:
     features, notes = matrix.feature_ids()
-    notes += [*matrix.notes, *tidying_notes(matrix)]
+    notes += [*matrix.notes, *passed_over_notes(matrix), *date_notes(matrix.column_ids)]
     if not matrix.values.size:
         raise InputError(f"{matrix.source}: holds only {listed(matrix.passed_over)}. Is this the matrix?")
     rows, left_out = annotations.analysed_rows(sheet, matrix.sample_ids(), wanted)

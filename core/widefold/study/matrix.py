@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from widefold.arrays import Indices, Matrix, Names, as_names
-from widefold.errors import InputError, listed
+from widefold.errors import InputError, PluginError, listed
 from widefold.study.sheet import Sheet
 
 CELLS_PER_TILE = 2**15
@@ -45,6 +45,8 @@ class LabelledMatrix:
 
     def checked(self) -> Self:
         """Refuses a matrix that is empty or holds infinity."""
+        if self.values.shape != (shape := (len(self.row_ids), len(self.column_ids))):
+            raise PluginError(f"{self.source}: its reader gave {self.values.shape} values for {shape} ids.")
         if not self.values.size:
             text = f", only text in {listed(self.passed_over, 3)}" if self.passed_over else ""
             raise InputError(f"{self.source}: holds no numbers{text}. Is this the matrix?")

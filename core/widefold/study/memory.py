@@ -1,6 +1,7 @@
 """Matrices and sample sheets that are Python objects: arrays, data frames, AnnData and dictionaries."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,6 +14,8 @@ from widefold.study.limits import require_memory
 from widefold.study.matrix import LabelledMatrix, Positions
 from widefold.study.sheet import ID_COLUMN, INDEX, MISSING, Sheet, as_text
 from widefold.study.tidying import is_annotation
+
+_IDS = re.compile(rf"{ID_COLUMN.pattern}|(feature|gene|probe|entrez)([ _.-]?id)?", re.IGNORECASE)
 
 
 def matrix_of(given: Any, source: str = "the matrix") -> LabelledMatrix:
@@ -57,7 +60,7 @@ def _from_anndata(cells: Any, source: str) -> LabelledMatrix:
 def _from_frame(frame: Any, source: str) -> LabelledMatrix:
     if _is_numbered(frame.index) and frame.shape[1]:
         first = frame.iloc[:, 0]
-        if first.dtype.kind not in "biuf" or ID_COLUMN.fullmatch(str(first.name)):
+        if first.dtype.kind not in "biuf" or _IDS.fullmatch(str(first.name)):
             frame = frame.iloc[:, 1:].set_axis(first)
     rows, names = _ids(frame.index), _ids(frame.columns)
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in set(frame.dtypes)):
@@ -82,7 +85,7 @@ def _measurements(column: Any, source: str) -> Vector | None:
     words = column[np.isnan(numbers) & column.notna().to_numpy()].astype(str)
     if (words := words[~words.isin(MISSING)]).empty:
         return numbers
-    if is_annotation(str(column.name), np.count_nonzero(~np.isnan(numbers)), len(words), words.nunique() > 1):
+    if is_annotation(str(column.name), int((~np.isnan(numbers)).sum()), len(words), words.nunique() > 1):
         return None
     raise InputError(
         f"{source}: row {str(words.index[0])!r}, column {str(column.name)!r}: {words.iloc[0]!r} is not a "

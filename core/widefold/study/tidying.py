@@ -1,7 +1,7 @@
 """Tells measurements from the annotations and tallies that tools write among them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -21,7 +21,6 @@ _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
     rf"\d\d?-{_MONTH}(-\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{4}}", re.IGNORECASE
 )
-LONGEST_DATE = len("01-Mar-2024")
 
 
 def is_annotation(name: str, numbers: int, words: int, varied: bool) -> bool:
@@ -65,14 +64,12 @@ def without_design(matrix: LabelledMatrix, sheet: Sheet, names: Collection[str])
     return matrix.without_columns(copies)
 
 
-def tidying_notes(matrix: LabelledMatrix) -> list[str]:
-    notes = []
-    if matrix.passed_over:
-        notes.append(f"Passed over in the matrix, as not measurements: {listed(matrix.passed_over)}.")
-    short = (name for name in matrix.column_ids if len(name) <= LONGEST_DATE and ("-" in name or "/" in name))
-    if dates := list(filter(_DATE.fullmatch, short)):
-        notes.append(
-            f"Some feature ids look like gene names that a spreadsheet turned into dates: {listed(dates)}. "
-            "All are kept as they are."
-        )
-    return notes
+def passed_over_notes(matrix: LabelledMatrix) -> list[str]:
+    note = f"Passed over in the matrix, as not measurements: {listed(matrix.passed_over)}."
+    return [note] if matrix.passed_over else []
+
+
+def date_notes(features: Iterable[str]) -> list[str]:
+    dates = list(filter(_DATE.fullmatch, features))
+    note = f"Some feature ids look like gene names that a spreadsheet turned into dates: {listed(dates)}."
+    return [f"{note} All are kept as they are."] if dates else []

@@ -49,8 +49,8 @@ def _worksheets(path: Path) -> list[CalamineSheet]:
         _require_room(path)
     with CalamineWorkbook.from_path(path) as book:
         shown = [sheet.name for sheet in book.sheets_metadata if str(sheet.visible).endswith(".Visible")]
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, shown) if _size(sheet)]
-    if not sheets:
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in shown]
+    if not (sheets := list(filter(_size, sheets))):
         raise InputError(f"{path}: every worksheet is empty. Is this the right file?")
     return sheets
 

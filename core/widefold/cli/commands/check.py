@@ -17,4 +17,6 @@ def check(
 
     plugins = widefold.Plugins()
     chosen = with_files(read_workflow(workflow, plugins), matrix=matrix, samples=samples)
-    print(check_workflow(chosen, plugins))
+    for paragraph in check_workflow(chosen, plugins):
+        print(paragraph, end="\n\n", flush=True)
+    print("Nothing was fitted. `widefold run` runs this plan.")

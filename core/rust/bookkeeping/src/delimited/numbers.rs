@@ -48,7 +48,8 @@ impl Notation {
             return Ok(Self { mark: Some(mark), grouped: sure.contains(&(mark, true)) });
         }
         let Some((line, column, cell)) = doubtful.first() else {
-            return Ok(Self { mark: None, grouped: false });
+            // Semicolons go with decimal commas, so that a later 1.234 is not taken on trust.
+            return Ok(Self { mark: (layout.separator == b';').then_some(','), grouped: false });
         };
         let mark = if cell.contains(',') { ',' } else { '.' };
         // 1.234 beside 987 is how counts look with thousands marked; fixed decimals would give 987.000.
