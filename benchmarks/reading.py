@@ -19,7 +19,7 @@ RUNS, ENOUGH_SECONDS = 3, 3.0
 READERS = {
     "widefold": ("from widefold import read_text_matrix", "read_text_matrix(path).checked().values"),
     "numpy.loadtxt": ("", "np.loadtxt(path, delimiter=',', skiprows=1, usecols=range(1, columns + 1))"),
-    "pandas": ("import pandas", "pandas.read_csv(path, index_col=0, low_memory=False).to_numpy()"),
+    "pandas": ("import pandas", "pandas.read_csv(path, index_col=0, low_memory=columns < 1000).to_numpy()"),
     "polars": ("import polars", "polars.read_csv(path, infer_schema_length=2).drop('id').to_numpy()"),
 }
 SCRIPT = """
