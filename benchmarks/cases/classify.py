@@ -129,7 +129,7 @@ def case(name, label="", peers=None, shapes=SHAPES, **settings):
     )
 
 
-PAMR = "d <- list(x = t(x), y = factor(y)); capture.output(pamr.cv(pamr.train(d), d, nfold = 5))"
+PAMR = "d <- list(x = t(x), y = factor(y)); capture.output(cv <- pamr.cv(pamr.train(d), d, nfold = 5))"
 SPARSE_LDA = "sda(normalize(x)$Xc, factor(y), stop = -10)"
 
 CASES = [
