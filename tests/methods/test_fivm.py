@@ -160,7 +160,7 @@ def test_selection_on_noise_fits_the_training_samples_but_does_not_leak(tmp_path
 def test_noise_usually_gets_a_warning():
     method = Fivm()
     notes = [method.notes(method.fit(data_of(*shifted(shift=0, seed=seed)))) for seed in range(10)]
-    assert sum("noise" in "".join(found) for found in notes) >= 5
+    assert sum("noise" in "".join(found) for found in notes) >= 7
     assert not method.notes(method.fit(data_of(*shifted())))
 
 

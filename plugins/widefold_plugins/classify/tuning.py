@@ -16,7 +16,7 @@ NOT_SPLIT = (
     "a class has too few independent samples to cross-validate, so the setting is the simplest that "
     "classifies the training samples best. Set it yourself, or add samples."
 )
-NO_SIGNAL = "no setting predicted held-out samples better than using no feature. The features may be noise."
+NO_SIGNAL = "no setting predicted held-out samples clearly better than guessing. The features may be noise."
 NOT_CONVERGED = "the solver did not converge. Try a larger penalty."
 
 
@@ -58,14 +58,15 @@ class Tuning:
         self.folds = folds or [(np.arange(len(y)), np.arange(len(y)))]
         self.truth = y[np.concatenate([held_out for _, held_out in self.folds])]
         self.weights = sample_weights(self.truth, balanced)
-        self.chance = self.loss(np.tile(np.log(np.bincount(self.truth, self.weights)), (len(y), 1)))
+        prior = np.log(np.bincount(self.truth, self.weights))
+        self.by_chance = self.of_best = self.losses(np.tile(prior, (len(y), 1)))
         self.least = np.inf
 
-    def loss(self, scores: Matrix) -> float:
+    def losses(self, scores: Matrix) -> Vector:
+        """One for each held-out sample."""
         if self.measure == "errors":
-            return float(self.weights @ (scores.argmax(axis=1) != self.truth))
-        own = scores[np.arange(len(scores)), self.truth]
-        return float(self.weights @ (np.logaddexp.reduce(scores, axis=1) - own))
+            return (scores.argmax(axis=1) != self.truth).astype(float)
+        return np.logaddexp.reduce(scores, axis=1) - scores[np.arange(len(scores)), self.truth]
 
     def offsets(self, scores: Matrix) -> Vector:
         """What to add to each class's held-out scores for the least log loss."""
@@ -86,10 +87,10 @@ class Tuning:
         """
         found, failures = None, 0
         for place, scores in enumerate(path):
-            loss = self.loss(np.concatenate(scores))
-            if loss < self.least - TIE:
-                found, self.least = place, loss
-            failures = failures + 1 if loss > self.chance + TIE else 0
+            losses = self.losses(np.concatenate(scores))
+            if (loss := float(self.weights @ losses)) < self.least - TIE:
+                found, self.least, self.of_best = place, loss, losses
+            failures = failures + 1 if loss > self.weights @ self.by_chance + TIE else 0
             if failures >= patience:
                 break
         return found
@@ -103,7 +104,10 @@ class Tuning:
     def notes(self) -> list[str]:
         if not self.split:
             return [NOT_SPLIT]
-        return [NO_SIGNAL] if self.least > self.chance - TIE else []
+        # The best of many settings beats chance a little by luck, so ask for two standard errors.
+        gains = self.by_chance - self.of_best
+        gain = self.weights @ gains
+        return [] if gain > 2 * np.linalg.norm(self.weights * (gains - gain)) + TIE else [NO_SIGNAL]
 
 
 def noted(notes: Sequence[str], converged: bool = True) -> State:
