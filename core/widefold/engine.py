@@ -120,6 +120,7 @@ class _Run:
             model=Model.of(fitted, data, validation.sharpness, workflow.data.batch) if fitted.steps else None,
             findings=tuple(found),
             adjusted=fitted.adjusted,
+            glimpses=fitted.glimpses,
             folder=self.options.folder,
         )
 

@@ -10,6 +10,7 @@ from widefold.arrays import Indices, Matrix, Names, State, Table, Vector
 from widefold.calls import Calls
 from widefold.data import Data
 from widefold.errors import InputError, listed
+from widefold.glimpses import Glimpses, head_of, spread_of
 from widefold.labels import Labels
 from widefold.stages.classification import Classifier
 from widefold.stages.method import Method
@@ -26,6 +27,7 @@ class FittedStep:
 
 @dataclass
 class FittedPipeline:
+    glimpses: Glimpses
     steps: list[FittedStep] = field(default_factory=list)
     screened: Names | None = None
     """The features that reached the screen, or the classifier if there is no screen."""
@@ -45,7 +47,7 @@ class FittedPipeline:
 
 
 def fit_pipeline(methods: Sequence[Method], data: Data, calls: Calls) -> FittedPipeline:
-    fitted = FittedPipeline()
+    fitted = FittedPipeline(Glimpses(spread_of(data)))
     # `data` is what the next step learns from; `everyone` also has the samples dropped as outliers.
     everyone = data
     for position, method in enumerate(methods):
@@ -56,7 +58,10 @@ def fit_pipeline(methods: Sequence[Method], data: Data, calls: Calls) -> FittedP
                 fitted.pca = calls.project(method, state, data, trained_on=True).table(data.samples)
             before, (data, _) = everyone, pass_on(method, state, data, calls)
             everyone = data if len(data.x) == len(before.x) else _with_dropped(method, state, before, calls)
+            if not isinstance(method, Decomposition):
+                fitted.glimpses.prepared = spread_of(everyone)
             if isinstance(method, BatchAdjuster):
+                fitted.glimpses.unadjusted = spread_of(before)
                 fitted.variance = {"before": variance_shares(before), "after": variance_shares(everyone)}
                 fitted.adjusted = everyone if method.save else None
                 fitted.notes += _dropped_batch_notes(data, everyone)
@@ -74,6 +79,8 @@ def fit_pipeline(methods: Sequence[Method], data: Data, calls: Calls) -> FittedP
             with calls.into(method):
                 fitted.described[-1]["fit"] = method.describe(state)
                 fitted.notes += [f"{method.name}: {note}" for note in method.notes(state)]
+    if fitted.signature is not None:
+        fitted.glimpses.signature = head_of(fitted.signature, everyone)
     return fitted
 
 

@@ -2,7 +2,8 @@
 
 import logging
 import pkgutil
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -90,10 +91,15 @@ class Plugins:
                 raise PluginError(f"the plugin {offer.plugin_name} failed in {event}: {error!r}") from error
         return None
 
+    def calls(self, event: str, **arguments: object) -> Iterator[tuple[str, Callable[[], Any]]]:
+        """Each plugin's name and its call of a hook, in pluggy's order, so that each can fail alone."""
+        for plugin in reversed(getattr(self._manager.hook, event).get_hookimpls()):
+            yield plugin.plugin_name, partial(plugin.function, *(arguments[name] for name in plugin.argnames))
+
     def notify(self, event: str, **arguments: object) -> None:
-        """Call each observer of a hook in pluggy's order, so that one's failure spares the others."""
-        for observer in reversed(getattr(self._manager.hook, event).get_hookimpls()):
+        """Call each observer of a hook. One's failure spares the others."""
+        for name, call in self.calls(event, **arguments):
             try:
-                observer.function(*(arguments[name] for name in observer.argnames))
+                call()
             except Exception as error:
-                logger.warning("The plugin %s failed in %s: %r", observer.plugin_name, event, error)
+                logger.warning("The plugin %s failed in %s: %r", name, event, error)

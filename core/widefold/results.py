@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from widefold.arrays import Table
 from widefold.data import Data
 from widefold.errors import InputError, listed
+from widefold.glimpses import Glimpses
 from widefold.model import Model
 from widefold.stages.analysis import Analysis, Findings
 from widefold.workflow.schema import Workflow
@@ -39,6 +40,7 @@ class Results:
     """What each test and cluster step gave."""
     adjusted: Data | None
     """The batch step's output, if it has `save = true`."""
+    glimpses: Glimpses
     folder: Path | None
 
     @property

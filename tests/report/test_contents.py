@@ -180,12 +180,3 @@ def test_an_empty_signature_is_said(tmp_path, report_of):
 
 def test_every_built_in_method_has_a_title():
     assert {method.name for method in widefold_methods()} <= TITLES.keys()
-
-
-def test_a_matrix_too_large_to_prepare_again_is_shown_as_read(tmp_path, report_of, monkeypatch):
-    monkeypatch.setattr("widefold_plugins.report.run.MOST_CELLS_TRACED", 100)
-    x, y = shifted()
-    report = report_of(write_study(tmp_path, x, y=y, batch=np.arange(40) // 20), "batch.mean", "screen.f")
-    assert report.plots.keys() >= {"PCA, by batch", "Heat map"}
-    assert "After adjustment, by batch" not in report.plots
-    assert report.text.count("as read, before any step") == 2

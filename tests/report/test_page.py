@@ -48,7 +48,7 @@ def test_a_failure_costs_only_its_own_part(tmp_path, report_of, monkeypatch, cap
 
     monkeypatch.setitem(page.CHAPTERS, "Performance", [broken, *page.CHAPTERS["Performance"]])
     x, y = shifted()
-    plugins = [offering(broken), offering(counting)]
+    plugins = [offering(lambda _: 1 / 0), offering(counting)]
     report = report_of(
         write_study(tmp_path, x, y=y), "classify.mean_difference", plugins=plugins, whole=False
     )
@@ -82,7 +82,10 @@ def test_a_million_features_are_thinned_but_the_extremes_stay(tmp_path):
     tests["p"][7], tests["p"][8], tests["effect_y"][9] = 0, np.nan, 50
     summary = results.summary | {"analyses": [{"method": "test.f", "headline": "Many.", "table": "tests"}]}
     wide = {"data": data, "tables": {"features": features, "tests": tests}, "summary": summary}
-    html = page.page(replace(results, model=None, **wide), widefold.Plugins(without=["tracking"]))
+    glimpses = replace(results.glimpses, signature=data.columns(np.arange(100)))
+    html = page.page(
+        replace(results, model=None, glimpses=glimpses, **wide), widefold.Plugins(without=["tracking"])
+    )
     assert "This report lacks" not in html
     assert len(html.encode()) < 10**7
     volcano = html.partition("Volcano plot")[2].partition("</script>")[0]

@@ -12,12 +12,12 @@ MOST_BATCHES_LISTED = 30
 
 
 def before_and_after(run: Run) -> Iterator[Block]:
-    if (unadjusted := run.matrices.unadjusted) is None:
+    if (unadjusted := run.glimpses.unadjusted) is None:
         return
     yield Text(
         f"Ordinary PCA. {HOW_TO_READ} After a good adjustment the batches overlap, and the biology remains."
     )
-    (earlier, earlier_axes), (later, later_axes) = map(ordinary_pca, (unadjusted, run.matrices.prepared))
+    (earlier, earlier_axes), (later, later_axes) = map(ordinary_pca, (unadjusted, run.glimpses.prepared))
     # A component's sign is arbitrary, and a mirrored plot would look like a change.
     later *= np.copysign(1, (earlier * later).sum(axis=0))
     before = scatters(run, earlier, earlier_axes, "Before adjustment")

@@ -94,10 +94,9 @@ def _blocks(parts: list[Part], run: Run) -> list[Block]:
 
 def _plugin_sections(results: Results, plugins: Plugins, failures: list[Block]) -> list[Section]:
     sections: list[Section] = []
-    with _survived("the plugins' sections", failures):
-        for offered in reversed(plugins.collect("widefold_report_sections", results=results)):
-            with _survived("a plugin's section", failures):
-                sections.extend(Section(section.title, section.html) for section in offered)
+    for name, offer in plugins.calls("widefold_report_sections", results=results):
+        with _survived(f"a section of the plugin {name}", failures):
+            sections.extend(Section(section.title, section.html) for section in offer() or ())
     return sections
 
 

@@ -11,7 +11,6 @@ from widefold_plugins.report.blocks import Block, Figure, Listing, Text
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.titles import title_of
 
-MOST_CELLS = 2_000_000
 MOST_SAMPLES_FITTED = 400
 MOST_LISTED = 10
 MOST_VARIABLES = 2
@@ -24,9 +23,9 @@ def components(run: Run) -> Iterator[Block]:
     if table is not None and "PC2" in table and (step := run.step("pca")):
         yield Text(f"The first two components of {title_of(step.method.name)}. {HOW_TO_READ}")
         yield from scatters(run, np.column_stack([table["PC1"], table["PC2"]]), ("PC1", "PC2"), "PCA")
-    elif run.matrices.unadjusted is None:
-        yield Text(f"Ordinary PCA of the values {run.values_are}. {HOW_TO_READ}")
-        yield from scatters(run, *ordinary_pca(run.matrices.prepared), "PCA")
+    elif run.glimpses.unadjusted is None:
+        yield Text(f"Ordinary PCA of the values as the workflow prepares them. {HOW_TO_READ}")
+        yield from scatters(run, *ordinary_pca(run.glimpses.prepared), "PCA")
 
 
 def scatters(run: Run, scores: Matrix, axes: tuple[str, str], title: str) -> Iterator[Figure]:
@@ -59,8 +58,8 @@ def _in_order(values: Names) -> Factor:
 
 
 def ordinary_pca(data: Data) -> tuple[Matrix, tuple[str, str]]:
-    """Two components' scores and axis titles. A large matrix gives an even spread of its rows and columns."""
-    x = data.x.take(plots.evenly(len(data.features), max(MOST_CELLS // len(data.x), 200)), axis=1)
+    """Two components' scores and axis titles. Of many samples, an even spread finds the axes."""
+    x = data.x
     present = ~np.isnan(x)
     x = np.where(present, x - x.sum(axis=0, where=present) / present.sum(axis=0).clip(1), 0)
     fitted = x[plots.evenly(len(x), MOST_SAMPLES_FITTED)]

@@ -65,7 +65,7 @@ def heat_map(run: Run) -> Iterator[Block]:
     x, borders = _sample_axis(run, columns)
     yield Figure(
         "Heat map",
-        f"{which} (rows) in {some} (columns), with values {run.values_are}. "
+        f"{which} (rows) in {some} (columns), with values as the workflow prepares them. "
         "Red is above a feature's mean and blue below. The features were chosen on these very samples, so "
         "new ones will show less contrast.",
         plots.plot(

@@ -79,8 +79,10 @@ def maps(run: Run) -> Iterator[Block]:
         return
     left_out = f" These are the first {MOST_SECTIONS} of {spots.section_count:,} sections."
     yield Text(
-        f"Each dot is a sample at its coordinates. First comes the response, then the top features, "
-        f"with values {run.values_are}: yellow is high." + left_out * (spots.section_count > MOST_SECTIONS)
+        "Each dot is a sample at its coordinates. First comes the response, then the top features, "
+        "with values as the workflow prepares them: yellow is high."
+        + left_out
+        * (spots.section_count > MOST_SECTIONS)
     )
     yield spots.figure(run.roles.response or "", run.data.samples, run.response)
     if run.signature.size:
