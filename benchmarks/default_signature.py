@@ -38,6 +38,10 @@ CANDIDATES = {
     "default": steps("whitened", REACHING_ALL, "lda", winsorize=True),
     "no winsorizing": steps("whitened", REACHING_ALL, "lda"),
     "10 to 200": steps("whitened", SHORT, "lda", winsorize=True),
+    "no shrinkage": [
+        *steps("whitened", REACHING_ALL, "lda", True)[:-1],
+        {"use": "classify.lda", "shrinkage": 0},
+    ],
     "screen.f": steps("f", REACHING_ALL, "lda", winsorize=True),
     "screen.mv": steps("mv", REACHING_ALL, "lda", winsorize=True),
     "screen.wls": steps("wls", REACHING_ALL, "lda", winsorize=True),

@@ -9,7 +9,7 @@ from widefold.scaffold.workflow import write_workflow
 
 X, Y = shifted(shift=3)
 RANDOM = np.random.default_rng(0)
-CLASSIFYING = ["normalize.standardize", "screen.f", "size.top", "classify.dwd"]
+CLASSIFYING = ["normalize.winsorize", "normalize.standardize", "screen.whitened", "size.top", "classify.lda"]
 
 
 def initialized(folder, x=X, **columns):
@@ -78,10 +78,10 @@ def test_the_size_is_fixed_where_there_are_no_inner_folds(tmp_path):
     [
         (np.arange(40) // 20, None),
         (np.arange(40) // 39, "too few samples in '1'"),
-        (np.where((Y == 1) & (np.arange(40) > 10), "late", "early"), "different mixes"),
+        (np.where((Y == 1) & (np.arange(40) > 10), "late", "early"), None),
     ],
 )
-def test_batches_are_adjusted_only_where_that_is_safe(tmp_path, batch, obstacle):
+def test_batches_are_adjusted_wherever_they_can_be(tmp_path, batch, obstacle):
     text, steps, _ = initialized(tmp_path, y=Y, batch=batch)
     assert ("batch.mean" in steps) == (obstacle is None)
     assert obstacle is None or obstacle in text.replace("\n# ", " ")

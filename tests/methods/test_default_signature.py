@@ -55,7 +55,7 @@ def test_lda_is_the_direct_formula(p):
     inverse = np.linalg.inv(covariance + 2 * np.trace(covariance) / p * np.eye(p))
     fitted = np.trace(covariance @ inverse)
     offsets = (fitted / (1 - fitted / 28) / np.bincount(y) - np.diag(means @ inverse @ means.T)) / 2
-    method = Lda(ridge=2)
+    method = Lda(ridge=2, shrinkage=0)
     assert method.apply(method.fit(data_of(x, y)), data_of(x)) == pytest.approx(
         x @ inverse @ means.T + offsets
     )
@@ -67,8 +67,20 @@ def test_lda_does_not_drift_to_the_larger_class():
     assert (Lda().apply(Lda().fit(data_of(x, y)), data_of(new)).argmax(axis=1) != truth).mean() < 0.08
 
 
-def test_stacked_lda_equals_a_loop():
-    x, y = shifted(n=40, p=90, class_count=3)
+def test_shrinkage_helps_after_a_screen():
+    def accuracy(method, seed):
+        (x, y), (new, truth) = (shifted(n, 2000, 8, marked=5, seed=s) for n, s in ((64, seed), (400, 99)))
+        top = AnovaF().score(data_of(x, y)).argsort()[-100:]
+        return (
+            method.apply(method.fit(data_of(x[:, top], y)), data_of(new[:, top])).argmax(axis=1) == truth
+        ).mean()
+
+    assert np.mean([accuracy(Lda(), seed) - accuracy(Lda(shrinkage=0), seed) for seed in range(5)]) > 0.1
+
+
+@pytest.mark.parametrize("p", [90, 1200])
+def test_stacked_lda_equals_a_loop(p):
+    x, y = shifted(n=40, p=p, class_count=3)
     fold, labels = Fold(data_of(x[:30]), data_of(x[30:])), data_of(x[:30], y[:30]).response.permuted(3)
     order = np.array([np.random.default_rng(seed).permutation(90)[:50] for seed in range(3)])
     sizes = np.array([[5, 50], [7, 7], [0, 40]])

@@ -11,7 +11,8 @@ from widefold.study.profile import MOST_CELLS_READ, Profile
 from widefold.validation.plan import make_plan
 from widefold.workflow.schema import ValidateSection
 
-SIZES = (10, 20, 50, 100, 200)
+SIZES = (2, 5, 10, 20, 50, 100, 200)
+UNTUNED_SIZE = 50
 # Bulk sequencing typically counts a gene more often than this; a spot or a cell, once or twice.
 DEEP_COUNT = 10
 FEWEST_FEATURES_OF_AN_ARRAY = 1000
@@ -38,16 +39,18 @@ def _signature(data: Data) -> list[Block]:
             step("screen.sis", "Ranks the features by their correlation with the response."),
             step("size.hard", "Keeps the top ones. With a numeric response there is no classifier."),
         ]
-    sizes = sorted({min(size, len(data.features)) for size in SIZES})
+    sizes = [*(size for size in SIZES if size < len(data.features)), "all"]
     if len(sizes) > 1 and _has_inner_folds(data):
-        size = step("size.top", "The inner folds choose how many to keep.", tune={"k": sizes})
+        why = 'The inner folds choose how many to keep. Remove "all" to insist on a short signature.'
+        size = step("size.top", why, tune={"k": sizes})
     else:
-        size = step("size.top", "A fixed size: the data is too small to tune it.", k=sizes[len(sizes) // 2])
+        size = step("size.top", "A fixed size: the data is too small to tune it.", k=UNTUNED_SIZE)
     return [
+        step("normalize.winsorize", "Pulls in wild values, so that no single one decides."),
         step("normalize.standardize", "Gives every feature the same say in the classifier."),
-        step("screen.f", "Ranks the features by how far apart the class means lie."),
+        step("screen.whitened", "Ranks the features by their class difference, less the noise they share."),
         size,
-        step("classify.dwd", "A linear classifier made for many more features than samples."),
+        step("classify.lda", "A linear classifier that allows for correlation and unequal classes."),
     ]
 
 
@@ -98,10 +101,15 @@ def _batch_adjustment(study: Study) -> list[Block]:
         return []
     sizes = zip(batch.levels, np.bincount(batch.codes), strict=True)
     if small := [name for name, size in sizes if size < SMALLEST_ADJUSTED_BATCH]:
-        obstacle = f"there are too few samples in {listed(small)} to estimate a shift"
-    elif table and table.association() >= NOTABLE_ASSOCIATION:
-        obstacle = "they hold different mixes of classes, so it would remove the class difference too"
-    else:
-        return [step("batch.mean", "Moves each batch to a common mean, learned in training.")]
-    remedy = 'To adjust, choose batches with `keep` under [data], and add a step with use = "batch.mean".'
-    return [Block(f"Check: the batches are not adjusted, since {obstacle}. {remedy}", {})]
+        why = (
+            f"Check: the batches are not adjusted, since there are too few samples in {listed(small)} to "
+            "estimate a shift. Choose batches with `keep` under [data], and add a batch.mean step."
+        )
+        return [Block(why, {})]
+    why = "Moves each batch to a common mean, learned in training."
+    if table and table.association() >= NOTABLE_ASSOCIATION:
+        why += (
+            " The batches hold different mixes of classes, so this removes some of the class difference "
+            "too; without it, a batch difference would pass for one."
+        )
+    return [step("batch.mean", why)]

@@ -19,7 +19,7 @@ class Findings:
     table: Table | None = None
     """A row for each feature, starting with the column "feature"."""
     called: Mask | None = None
-    """The features that a test calls significant, for a later cluster step."""
+    """The features that a test calls significant, in the matrix's order, for a later cluster step."""
     notes: list[str] = field(default_factory=list)
 
 

@@ -30,7 +30,8 @@ def measure(data: Data, predicted: Indices, probabilities: Matrix) -> dict[str, 
     recall = confusion.diagonal() / confusion.sum(axis=1)
     groups = data.group.codes if data.group else np.arange(len(data.x))
     size, class_sizes = _effective_size(groups), np.array([_effective_size(groups[rows]) for rows in member])
-    balanced_size = len(member) ** 2 / (1 / class_sizes).sum()
+    # Classes that share groups are not independent of each other.
+    balanced_size = min(len(member) ** 2 / (1 / class_sizes).sum(), size)
     auc = np.mean([_auc(rows, repeat[:, k]) for repeat in probabilities for k, rows in enumerate(member)])
     shares = {
         "accuracy": ((predicted == data.y).mean(), size),
