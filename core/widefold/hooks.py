@@ -75,7 +75,7 @@ class Hooks:
         """A piece of work has finished. Called often, on the main thread: return quickly."""
 
     @_specification
-    def widefold_track(self, folder: Path) -> str:
+    def widefold_track_folder(self, folder: Path, experiment: str | None, run_name: str | None) -> str:
         """Log a finished run's folder and say where, or raise PluginError."""
         raise NotImplementedError
 

@@ -147,3 +147,10 @@ def test_too_many_fits_are_refused(tmp_path):
     )
     with pytest.raises(widefold.InputError, match="past the limit"):
         widefold.run(workflow)
+
+
+def test_a_plan_too_large_to_hold_is_refused():
+    x, y = shifted(n=6000, p=5)
+    workflow = workflow_of({"response": "y"}, "classify.dwd", folds="leave-one-out")
+    with pytest.raises(widefold.InputError, match="6,000 folds of 6,000 samples"):
+        widefold.run(workflow, matrix=x, samples={"y": y})

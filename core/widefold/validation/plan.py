@@ -9,6 +9,7 @@ from widefold.labels import Labels
 from widefold.validation.grid import Grid
 
 MOST_FITS = 100_000_000
+MOST_PLANNED_SAMPLES = 25_000_000
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,21 @@ class Plan:
 
 def make_plan(data: Data, labels: Labels, folds: int | str, repeats: int, nested: bool) -> Plan:
     try:
-        splits = [labels.split(folds, repeat) for repeat in range(repeats)]
+        splits = [labels.split(folds, 0)]
+        _require_plannable(splits[0], repeats)
+        splits += [labels.split(folds, repeat) for repeat in range(1, repeats)]
     except _core.SplitError as error:
         raise InputError(_explain(data, folds, *error.args)) from None
     return Plan(splits, *labels.design(stratifying=True).plan(splits, nested))
+
+
+def _require_plannable(split: _core.Split, repeats: int) -> None:
+    folds = int(split.outer.max()) + 1
+    if folds * repeats * len(split.outer) > MOST_PLANNED_SAMPLES:
+        raise InputError(
+            f"{folds * repeats:,} folds of {len(split.outer):,} samples are past the limit of "
+            f"{MOST_PLANNED_SAMPLES:,} for their product. Ask for fewer folds or repeats."
+        )
 
 
 def planned_fits(plan: Plan, grid: Grid, permutations: int) -> int:
