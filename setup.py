@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from setuptools import setup
 from setuptools.command.build_py import build_py
 
 
@@ -10,3 +11,7 @@ class BuildWithRegistry(build_py):
         super().run()
         if not self.editable_mode:
             self.copy_file("registry.toml", str(Path(self.build_lib, "widefold_plugins", "registry.toml")))
+
+
+# Naming the command in pyproject.toml would drop those of setuptools-rust, and with them the core.
+setup(cmdclass={"build_py": BuildWithRegistry})
