@@ -47,11 +47,13 @@ def test_five_nested_folds_need_fifteen_training_sets():
     assert len(design.plan([design.split(5, 0, 0)], nested=True)[0]) == 15
 
 
-def test_top_features_is_a_stable_sort():
+@pytest.mark.parametrize("usable_share", [0.9, 0.99, 1])
+@pytest.mark.parametrize("count", [1, 20, 70])
+def test_top_features_is_a_stable_sort(usable_share, count):
     rng = np.random.default_rng(0)
-    scores, usable = rng.normal(size=(5, 1000)).round(1), rng.random(1000) < 0.9
-    expected = np.argsort(np.where(usable, -scores, np.inf), kind="stable")[:, :70]
-    assert (_core.top_features(scores, usable, 70) == expected).all()
+    scores, usable = rng.normal(size=(5, 1000)).round(1), rng.random(1000) < usable_share
+    expected = np.argsort(np.where(usable, -scores, np.inf), kind="stable")[:, :count]
+    assert (_core.top_features(scores, usable, count) == expected).all()
 
 
 def test_folds_are_stratified_seeded_and_differ_between_repeats():

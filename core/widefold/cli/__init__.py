@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that --help is instant."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -19,6 +21,9 @@ def main() -> None:
     logger.setLevel(logging.INFO)
     logger.addHandler(_ToStderr())
     logger.propagate = False
+    # Imports make many objects and no garbage, so searching them, now or at exit, only costs time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="widefold")
     except (InputError, PluginError, ConnectionError) as error:

@@ -49,9 +49,12 @@ class Fold:
     @cached_property
     def by_feature(self) -> Matrix:
         """Features by samples, the training ones first, centred on their mean."""
-        centred = np.concatenate([self.train.x, self.held_out.x])
-        centred -= self.train.x.mean(axis=0)
-        return np.ascontiguousarray(centred.T)
+        turned = np.empty((len(self.train.features), len(self.train.x) + len(self.held_out.x)))
+        for columns in self.train.slabs():
+            slab = np.concatenate([self.train.x[:, columns], self.held_out.x[:, columns]])
+            slab -= slab[: len(self.train.x)].mean(axis=0)
+            turned[columns] = slab.T
+        return turned
 
     @cached_property
     def gram(self) -> Matrix:

@@ -6,7 +6,7 @@ import numpy as np
 
 from widefold import Fold, Indices, Matrix, Signatures, kernel
 
-CELLS_AT_ONCE = 2**17
+CELLS_AT_ONCE = 2**18
 # Laying out the whole fold by feature pays once signatures read more than this share of it.
 SHARE_WORTH_TRANSPOSING = 1 / 8
 

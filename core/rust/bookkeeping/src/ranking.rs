@@ -11,8 +11,8 @@ pub struct NanScore(pub usize);
 pub fn top(scores: &[f64], usable: &[bool], count: usize) -> Result<Vec<u32>, NanScore> {
     let better = |a: &(f64, u32), b: &(f64, u32)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
     let mut leaders: Vec<(f64, u32)> = Vec::with_capacity(2 * count + RUN);
-    // Nothing is at or below NaN, so every score passes until there are enough leaders.
-    let mut bar = f64::NAN;
+    // Nothing is at or below NaN, so without a first bar every score passes until there are enough.
+    let mut bar = first_bar(scores, usable, count).unwrap_or(f64::NAN);
     for (run, values) in scores.chunks(RUN).enumerate() {
         if values.iter().fold(true, |all, &score| all & (score <= bar)) {
             continue;
@@ -34,4 +34,15 @@ pub fn top(scores: &[f64], usable: &[bool], count: usize) -> Result<Vec<u32>, Na
     }
     leaders.sort_unstable_by(better);
     Ok(leaders.into_iter().take(count).map(|(_, feature)| feature).collect())
+}
+
+/// A score that at least `count` usable features exceed, found among the best of each run.
+fn first_bar(scores: &[f64], usable: &[bool], count: usize) -> Option<f64> {
+    let mut bests: Vec<f64> = (scores.as_chunks::<RUN>().0.iter().zip(usable.as_chunks::<RUN>().0))
+        .filter(|(_, usable)| **usable == [true; RUN])
+        .map(|(run, _)| run.iter().copied().fold(f64::NEG_INFINITY, f64::max))
+        .filter(|best| best.is_finite())
+        .collect();
+    let place = bests.len().checked_sub(count).filter(|_| count > 0)?;
+    Some(bests.select_nth_unstable_by(place, f64::total_cmp).1.next_down())
 }
