@@ -51,10 +51,10 @@ def correlated(n: int, p: int, class_count: int = 2, seed: int = 0) -> tuple[np.
     return x, y
 
 
-def best_seconds(job: Callable[[], object], most_runs: int = 7) -> float:
+def best_seconds(job: Callable[[], object], most_runs: int = 7, enough: float = ENOUGH_SECONDS) -> float:
     """The fastest of a few runs; a slow job runs only once."""
     times: list[float] = []
-    while len(times) < most_runs and sum(times) < ENOUGH_SECONDS:
+    while len(times) < most_runs and sum(times) < enough:
         started = time.perf_counter()
         job()
         times.append(time.perf_counter() - started)

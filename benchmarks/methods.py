@@ -19,6 +19,9 @@ from harness import Case, best_seconds, process, write_study
 from widefold import Data
 from widefold.plugins import Plugins
 
+SLOWEST_IN_WORKFLOW = 0.5
+"""Seconds for one fit. Slower ones are not also timed in a workflow."""
+
 
 def cases(prefixes: list[str]) -> Iterator[Case]:
     for path in sorted(Path(__file__).with_name("cases").glob("*.py")):
@@ -42,8 +45,8 @@ def through_workflow(case: Case, data: Data) -> list[float]:
             "step": [*before, case.step],
             "validate": {"repeats": 1, "permutations": 0},
         }
-        widefold.run(workflow)
-        return [best_seconds(lambda: widefold.run(workflow), 2), process(workflow)[0]]
+        # Two runs, since the first may compile kernels.
+        return [best_seconds(lambda: widefold.run(workflow), 2, enough=3), process(workflow)[0]]
 
 
 def row(case: Case, n: int, p: int, workflows: bool) -> list[str]:
@@ -57,7 +60,10 @@ def row(case: Case, n: int, p: int, workflows: bool) -> list[str]:
     if timed := {name: peer(data) for name, peer in case.peers.items()}:
         fastest = min(timed, key=timed.__getitem__)
         cells[3:] = [fastest, f"{timed[fastest] * 1000:,.1f}", f"{timed[fastest] / ours:,.1f}x"]
-    return cells + [f"{seconds:.2f}" for seconds in (through_workflow(case, data) if workflows else [])]
+    if workflows:
+        quick = ours < SLOWEST_IN_WORKFLOW
+        cells += [f"{seconds:.2f}" for seconds in through_workflow(case, data)] if quick else ["", ""]
+    return cells
 
 
 def main() -> None:

@@ -98,8 +98,8 @@ def scikit_learn_seconds(scenario: Scenario, x: np.ndarray, y: np.ndarray, codes
     inner = list(StratifiedGroupKFold(FOLDS - 1).split(train, y[train], groups[train]))
     search = GridSearchCV(make_pipeline(*steps), {"selectkbest__k": SIZES}, cv=inner)
     with one_blas_thread():
-        make_pipeline(*steps).fit(x[:, -50:], y)
-        fold = best_seconds(lambda: cross_val_score(search, x, y, cv=[(train, test)]))
+        make_pipeline(*steps).fit(x[:, -1000:], y)
+        fold = best_seconds(lambda: cross_val_score(search, x, y, cv=[(train, test)]), enough=3)
     return fold * FOLDS * (scenario.repeats + scenario.permutations) / usable_cores()
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numba
 import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.model_selection import GridSearchCV
@@ -141,6 +142,7 @@ CASES = [
     case("dwd", "", {"kerndwd": kerndwd}, **CLASSICAL),
     case("dwd", "(Gaussian)", kernel="gaussian"),
     case("mean_difference", "", in_scikit_learn(NearestCentroid().fit)),
+    case("lda", "", in_scikit_learn(LinearDiscriminantAnalysis().fit)),
     case("klr", "(tuned)", in_scikit_learn(tuned_klr)),
     case("ivm", "(tuned)"),
     case("svm", "(tuned)", in_scikit_learn(tuned_svm)),

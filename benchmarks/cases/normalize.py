@@ -50,6 +50,7 @@ CASES = [
     case("log", intensities, in_r("base", "log2(x + 1)")),
     case("quantile", intensities, in_r("limma", "normalizeQuantiles(x)")),
     case("standardize", intensities, sklearn(StandardScaler())),
+    case("winsorize", intensities, {}),
     case("cpm", counts, in_r("edgeR", "cpm(x, colSums(x) * calcNormFactors(x), log = TRUE)")),
     case("filter", counts, sklearn(VarianceThreshold(10)), min_variance=10),
     case("impute", with_gaps, sklearn(SimpleImputer(strategy="median")), method="median"),

@@ -67,6 +67,7 @@ def case(name: str, study: Callable[[int, int], Data], **peers: Callable[[Data],
 DCOR = {"dcor_AVL": dcor_rowwise("avl"), "dcor_mergesort": dcor_rowwise("mergesort")}
 CASES = [
     case("f", two_classes, sklearn=timed(f_classif)),
+    case("whitened", two_classes),
     case("wls", two_classes, NumPy_SVD=timed(leverage_by_svd)),
     case("mv", two_classes, SciPy=two_sample(stats.cramervonmises_2samp, "asymptotic")),
     case("emv", two_classes),
