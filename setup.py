@@ -14,4 +14,4 @@ class BuildWithRegistry(build_py):
 
 
 # Naming the command in pyproject.toml would drop those of setuptools-rust, and with them the core.
-setup(cmdclass={"build_py": BuildWithRegistry})
+setup(cmdclass={"build_py": BuildWithRegistry}, options={"bdist_wheel": {"py_limited_api": "cp311"}})
