@@ -54,10 +54,10 @@ class Discriminants:
         """The inverse of covariance plus ridge; the ridge; and a new sample's expected squared length."""
         within = np.maximum(np.linalg.trace(scatter), LEAST_WITHIN_SHARE * total)
         ridge = self.ridge * np.where(within > 0, within, 1)[:, None, None] / (self.freedom * max(width, 1))
-        inverse: Matrix = np.linalg.inv(scatter / self.freedom + ridge * np.eye(scatter.shape[1]))
+        inverse = np.linalg.inv(scatter / self.freedom + ridge * np.eye(scatter.shape[1]))
         fitted = scatter.shape[1] - ridge[:, 0] * np.linalg.trace(inverse)[:, None]
         # The training samples' own lengths, raised as leaving each out would raise them.
-        return inverse, ridge, fitted / (1 - fitted / self.freedom)
+        return np.asarray(inverse, float), ridge, fitted / (1 - fitted / self.freedom)
 
     def _intercepts(self, squared_means: Matrix, noise: Matrix) -> Matrix:
         return ((noise / self.sizes - squared_means) / 2)[:, None]
