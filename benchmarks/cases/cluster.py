@@ -38,7 +38,9 @@ def scikit_learn_iterations(data: Data) -> float:
 
 
 def study(n: int, p: int) -> Data:
-    return eight_clusters(genes=p)[0]
+    """The replicates differ a little, or a run would take them for copies of one sample."""
+    data = eight_clusters(genes=p)[0]
+    return data.with_matrix(data.x + np.random.default_rng(0).normal(scale=1e-3, size=(n, p)), data.features)
 
 
 CASES = [

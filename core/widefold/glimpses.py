@@ -18,8 +18,8 @@ class Glimpses:
 
     prepared: Data
     """An even spread of the features, after normalizing and batch adjustment."""
-    unadjusted: Data | None = None
-    """An even spread of the features that the batch step received."""
+    around_batch_step: tuple[Data, Data] | None = None
+    """An even spread of the features that the batch step received, and of what it gave."""
     signature: Data | None = None
     """The signature's first features, most important first."""
 

@@ -61,7 +61,7 @@ def fit_pipeline(methods: Sequence[Method], data: Data, calls: Calls) -> FittedP
             if not isinstance(method, Decomposition):
                 fitted.glimpses.prepared = spread_of(everyone)
             if isinstance(method, BatchAdjuster):
-                fitted.glimpses.unadjusted = spread_of(before)
+                fitted.glimpses.around_batch_step = spread_of(before), fitted.glimpses.prepared
                 fitted.variance = {"before": variance_shares(before), "after": variance_shares(everyone)}
                 fitted.adjusted = everyone if method.save else None
                 fitted.notes += _dropped_batch_notes(data, everyone)

@@ -12,12 +12,12 @@ MOST_BATCHES_LISTED = 30
 
 
 def before_and_after(run: Run) -> Iterator[Block]:
-    if (unadjusted := run.glimpses.unadjusted) is None:
+    if (matrices := run.glimpses.around_batch_step) is None:
         return
     yield Text(
         f"Ordinary PCA. {HOW_TO_READ} After a good adjustment the batches overlap, and the biology remains."
     )
-    (earlier, earlier_axes), (later, later_axes) = map(ordinary_pca, (unadjusted, run.glimpses.prepared))
+    (earlier, earlier_axes), (later, later_axes) = map(ordinary_pca, matrices)
     # A component's sign is arbitrary, and a mirrored plot would look like a change.
     later *= np.copysign(1, (earlier * later).sum(axis=0))
     before = scatters(run, earlier, earlier_axes, "Before adjustment")

@@ -23,7 +23,7 @@ def components(run: Run) -> Iterator[Block]:
     if table is not None and "PC2" in table and (step := run.step("pca")):
         yield Text(f"The first two components of {title_of(step.method.name)}. {HOW_TO_READ}")
         yield from scatters(run, np.column_stack([table["PC1"], table["PC2"]]), ("PC1", "PC2"), "PCA")
-    elif run.glimpses.unadjusted is None:
+    elif run.glimpses.around_batch_step is None:
         yield Text(f"Ordinary PCA of the values as the workflow prepares them. {HOW_TO_READ}")
         yield from scatters(run, *ordinary_pca(run.glimpses.prepared), "PCA")
 
