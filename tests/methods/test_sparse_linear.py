@@ -27,7 +27,7 @@ def chances(method, state, x):
 def test_lasso_matches_saga_run_to_convergence(class_count, l1_ratio):
     x, z, y = study(class_count)
     settings = {"solver": "saga", "l1_ratio": l1_ratio, "tol": 1e-9, "max_iter": 10**5, "random_state": 0}
-    peer = LogisticRegression(penalty="elasticnet", C=1 / (31 * 0.1), **settings).fit(z, y)
+    peer = LogisticRegression(C=1 / (31 * 0.1), **settings).fit(z, y)
     method = Lasso(penalty=0.1, l1_ratio=l1_ratio, balanced=False)
     state = method.fit(data_of(x, y))
     assert chances(method, state, x) == pytest.approx(peer.predict_proba(z), abs=1e-4)

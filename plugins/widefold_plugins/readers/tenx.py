@@ -18,7 +18,7 @@ def read_matrix(path: Path) -> LabelledMatrix:
     features, cells, entries = scipy.io.mminfo(counts)[:3]
     require_memory(path, max(features * cells, entries))
     return replace(
-        matrix_of(scipy.io.mmread(counts).T, str(path)),
+        matrix_of(scipy.io.mmread(counts, spmatrix=False).T, str(path)),
         row_ids=_ids(files[1], cells),
         column_ids=_ids(files[2], features),
         files=files,
