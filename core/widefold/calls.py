@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from threading import Event
@@ -47,9 +47,10 @@ class Calls:
         for name, spent in seconds.items():
             self.seconds[name] += spent
 
-    def check(self, method: Method, data: Data) -> None:
-        with self.into(method):
-            method.check(_shown(method, data) if isinstance(method, Transform) else data)
+    def check(self, methods: Iterable[Method], data: Data) -> None:
+        for method in methods:
+            with self.into(method):
+                method.check(_shown(method, data) if isinstance(method, Transform) else data)
 
     def fit(self, method: Transform | Classifier, data: Data) -> State:
         require_complete(method, data)

@@ -10,7 +10,7 @@ from widefold.plugins import Plugins
 from widefold.study.loading import Given, load_study
 from widefold.study.overview import overview
 from widefold.validation.grid import Grid
-from widefold.validation.plan import make_plan, plan_notes, planned_fits, require_feasible
+from widefold.validation.plan import checked_plan, planned_fits
 from widefold.workflow.schema import Workflow
 
 WIDTH, HEADING_WIDTH = 100, 21
@@ -22,9 +22,8 @@ def check_workflow(workflow: Workflow, plugins: Plugins) -> Iterator[str]:
     """Describes the study and then the plan, a paragraph at a time. Raises InputError where a run would."""
     study = load_study(workflow, plugins, Given())
     yield _table(overview(study))
-    methods = [method for step in workflow.steps for method in step.options]
-    for method in methods:
-        Calls().check(method, study.data)
+    methods = workflow.methods
+    Calls().check(methods, study.data)
     if first := next((method for method in methods if method.name not in LEAVE_GAPS), None):
         require_complete(first, study.data)
     plan, notes = _plan(workflow, study.data)
@@ -46,14 +45,13 @@ def _plan(workflow: Workflow, data: Data) -> tuple[dict[str, str], list[str]]:
     facts = {"Steps": "\n".join(steps)}
     if not grid.classifiers and not grid.screens:
         return facts | {"Fits": "1, on all samples"}, []
-    plan = make_plan(data, data.response, wanted.folds, wanted.distinct_repeats, grid.needs_inner_folds)
-    require_feasible(plan, grid, wanted.permutations)
+    plan, notes = checked_plan(data, grid, wanted)
     repeats, folds = len(plan.splits), len(plan.folds) // len(plan.splits)
     return facts | {
         "Folds": f"{folds:,}, repeated {repeats:,} times" if repeats > 1 else f"{folds:,}",
         "Permutations": f"{wanted.permutations:,}" if grid.classifiers else "none, as there is no classifier",
         "Fits": f"{planned_fits(plan, grid, wanted.permutations):,}, and the final one on all samples",
-    }, plan_notes(plan, grid, wanted.folds)
+    }, notes
 
 
 def _table(facts: dict[str, str]) -> str:

@@ -24,7 +24,7 @@ from widefold.summary import summarize, tables
 from widefold.validation.grid import Grid
 from widefold.validation.nested import Validation, cross_validate
 from widefold.validation.permutation import null_scores, p_value, permutation_notes
-from widefold.validation.plan import make_plan, plan_notes, require_feasible
+from widefold.validation.plan import checked_plan
 from widefold.validation.threads import Threads, default_jobs, one_blas_thread
 from widefold.validation.workers import Executor, Report, Workers
 from widefold.workflow.schema import Workflow
@@ -63,9 +63,7 @@ class _Run:
         self.grid, self.calls = Grid.of(workflow), Calls()
         self.reporter("Reading")(0)
         self.study = load_study(workflow, plugins, given)
-        for step in workflow.steps:
-            for method in step.options:
-                self.calls.check(method, self.study.data)
+        self.calls.check(workflow.methods, self.study.data)
         checkpoint.open(provenance(workflow, self.study))
 
     def reporter(self, phase: str) -> Report:
@@ -99,12 +97,7 @@ class _Run:
     def validate(self, workers: Workers) -> tuple[Validation, list[str]]:
         if not self.grid.classifiers and not self.grid.screens:
             return Validation({}), []
-        data, wanted = self.study.data, self.workflow.validation
-        plan = make_plan(
-            data, data.response, wanted.folds, wanted.distinct_repeats, self.grid.needs_inner_folds
-        )
-        require_feasible(plan, self.grid, wanted.permutations)
-        notes = plan_notes(plan, self.grid, wanted.folds)
+        plan, notes = checked_plan(self.study.data, self.grid, self.workflow.validation)
         return cross_validate(plan, workers, self.reporter("Cross-validating")), notes
 
     def fit(self, validation: Validation, notes: list[str]) -> Results:

@@ -115,23 +115,19 @@ class Model:
 
     def apply(self, data: Data) -> Table:
         *earlier, last = self.steps
-        for _, passed_on in replace(self, steps=tuple(earlier)).trace(data):
-            data = passed_on
+        for step in earlier:
+            data = _passed_on(step, data)
         if isinstance(last.method, Classifier):
             return self._predictions(data, self._scores(last.method, last, data, Calls()))
         if isinstance(last.method, Decomposition):
             return Calls().project(last.method, last.state, data, trained_on=False).table(data.samples)
-        ((_, data),) = replace(self, steps=(last,)).trace(data)
+        data = _passed_on(last, data)
         return {"sample": data.samples, **dict(zip(data.features, data.x.T, strict=True))}
 
     def trace(self, data: Data) -> Iterator[tuple[FittedStep, Data]]:
         """Each step, with the matrix that it passes on."""
-        calls = Calls()
         for step in self.steps:
-            if isinstance(step.method, Transform) and step.method.changes_matrix:
-                data = calls.transform(step.method, step.state, data)
-            elif isinstance(step.method, SizeRule):
-                data = data.columns(step.state["columns"])
+            data = _passed_on(step, data)
             yield step, data
 
     def _scores(self, classifier: Classifier, step: FittedStep, data: Data, calls: Calls) -> Matrix:
@@ -152,3 +148,9 @@ class Model:
             for step in self.steps
         ]
         return replace(self, steps=tuple(steps))
+
+
+def _passed_on(step: FittedStep, data: Data) -> Data:
+    if isinstance(step.method, Transform) and step.method.changes_matrix:
+        return Calls().transform(step.method, step.state, data)
+    return data.columns(step.state["columns"]) if isinstance(step.method, SizeRule) else data

@@ -81,14 +81,14 @@ class Plugins:
 
     def first(self, event: str, **arguments: object) -> Any:
         """The first answer that a plugin gives to a hook, or None."""
-        for offer in reversed(getattr(self._manager.hook, event).get_hookimpls()):
+        for name, call in self.calls(event, **arguments):
             try:
-                if (answer := offer.function(*(arguments[name] for name in offer.argnames))) is not None:
+                if (answer := call()) is not None:
                     return answer
             except (InputError, MemoryError):
                 raise
             except Exception as error:
-                raise PluginError(f"the plugin {offer.plugin_name} failed in {event}: {error!r}") from error
+                raise PluginError(f"the plugin {name} failed in {event}: {error!r}") from error
         return None
 
     def calls(self, event: str, **arguments: object) -> Iterator[tuple[str, Callable[[], Any]]]:

@@ -17,7 +17,7 @@ def provenance(workflow: Workflow, study: Study) -> dict[str, Any]:
         "widefold": __version__,
         "python": platform.python_version(),
         **{library: version(library) for library in ("numpy", "scipy", "numba")},
-        "methods": {method.name: method.version for step in workflow.steps for method in step.options},
+        "methods": {method.name: method.version for method in workflow.methods},
     }
     return {"workflow": workflow.resolved(), "inputs": study.fingerprints, "versions": versions}
 

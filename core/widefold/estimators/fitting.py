@@ -18,9 +18,7 @@ from widefold.workflow.schema import Workflow
 
 def fit_model(workflow: Workflow, data: Data) -> tuple[FittedPipeline, Model]:
     grid, calls = Grid.of(workflow), Calls()
-    for step in workflow.steps:
-        for method in step.options:
-            calls.check(method, data)
+    calls.check(workflow.methods, data)
     chosen = _tune_and_calibrate(workflow, grid, data) if grid.needs_inner_folds else Validation({})
     fitted = fit_pipeline(grid.candidate(chosen.candidate), data, calls)
     for note in fitted.notes:

@@ -67,9 +67,7 @@ def _load(section: dict[str, Any], plugins: Plugins) -> Study:
 
 def _check(section: dict[str, Any], steps: list[Block], study: Study, plugins: Plugins) -> None:
     written = {"data": section, "step": [block.settings for block in steps if block.settings]}
-    for step in parse_workflow(written, plugins).steps:
-        for method in step.options:
-            Calls().check(method, study.data)
+    Calls().check(parse_workflow(written, plugins).methods, study.data)
 
 
 def _relative(file: Path, workflow: Path) -> str:

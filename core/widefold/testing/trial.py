@@ -61,7 +61,7 @@ class Trial:
         """The shortest pipeline that holds the method."""
         before = [_Covariance()] if isinstance(self.method, SizeRule) else []
         after = [_Ten()] if isinstance(self.method, Screen) else []
-        Calls().check(self.method, self.train)
+        Calls().check([self.method], self.train)
         return fit_pipeline([*before, self.method, *after], self.train, Calls())
 
     def state(self) -> State:
@@ -71,7 +71,7 @@ class Trial:
     def findings(self) -> Findings:
         method, calls = self.method, Calls()
         assert isinstance(method, SignificanceTest | Clustering)
-        calls.check(method, self.train)
+        calls.check([method], self.train)
         with calls.into(method):
             if isinstance(method, Clustering):
                 return method.cluster(self.train, None)

@@ -7,6 +7,7 @@ from widefold.data import Data
 from widefold.errors import InputError
 from widefold.labels import Labels
 from widefold.validation.grid import Grid
+from widefold.workflow.schema import ValidateSection
 
 MOST_FITS = 100_000_000
 MOST_PLANNED_SAMPLES = 25_000_000
@@ -31,6 +32,13 @@ def make_plan(data: Data, labels: Labels, folds: int | str, repeats: int, nested
     return Plan(splits, *labels.design(stratifying=True).plan(splits, nested))
 
 
+def checked_plan(data: Data, grid: Grid, wanted: ValidateSection) -> tuple[Plan, list[str]]:
+    """The plan of a run, if it can be carried out, and notes on where it falls short."""
+    plan = make_plan(data, data.response, wanted.folds, wanted.distinct_repeats, grid.needs_inner_folds)
+    _require_feasible(plan, grid, wanted.permutations)
+    return plan, _notes(plan, grid, wanted.folds)
+
+
 def _require_plannable(split: _core.Split, repeats: int) -> None:
     folds = int(split.outer.max()) + 1
     if folds * repeats * len(split.outer) > MOST_PLANNED_SAMPLES:
@@ -48,7 +56,7 @@ def planned_fits(plan: Plan, grid: Grid, permutations: int) -> int:
     return len(plan.tasks) * grid.size + permutations * each_permutation
 
 
-def require_feasible(plan: Plan, grid: Grid, permutations: int) -> None:
+def _require_feasible(plan: Plan, grid: Grid, permutations: int) -> None:
     if (fits := planned_fits(plan, grid, permutations)) > MOST_FITS:
         raise InputError(
             f"the workflow needs {fits:,} fits, past the limit of {MOST_FITS:,}. "
@@ -56,7 +64,7 @@ def require_feasible(plan: Plan, grid: Grid, permutations: int) -> None:
         )
 
 
-def plan_notes(plan: Plan, grid: Grid, folds: int | str) -> list[str]:
+def _notes(plan: Plan, grid: Grid, folds: int | str) -> list[str]:
     """Refuses tuning that has no inner folds to do it in, and tells of folds that fall short."""
     notes = []
     if grid.needs_inner_folds and not all(fold.inner for fold in plan.folds):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
 
-from widefold.stages.method import ResponseType
+from widefold.stages.method import Method, ResponseType
 from widefold.workflow.steps import Step, check_order
 
 MOST_REPEATS = 10_000
@@ -85,6 +85,11 @@ class Workflow(Section):
                     f'{method.name} cannot use response_type = "{self.data.response_type}"; it takes '
                     f'"{method.responses[0]}". Choose another method, or correct the type under [data].'
                 )
+
+    @property
+    def methods(self) -> list[Method]:
+        """Every option of every step."""
+        return [method for step in self.steps for method in step.options]
 
     def has(self, stage: str) -> bool:
         return any(step.stage == stage for step in self.steps)
