@@ -4,7 +4,7 @@ import numpy as np
 
 from widefold import Data, Indices, Matrix, State, Vector, kernel
 from widefold_plugins.batch.per_batch import PerBatchAdjuster
-from widefold_plugins.moments import column_means, sums_of_squares
+from widefold_plugins.moments import means_and_squares
 
 TOLERANCE = 1e-8
 MOST_STEPS = 1000
@@ -27,7 +27,7 @@ class ComBat(PerBatchAdjuster):
 
     def target(self, data: Data, batches: dict[str, Indices]) -> State:
         reference = self.reference_among(batches)
-        moments = {name: _moments(data.x[rows]) for name, rows in batches.items()}
+        moments = {name: means_and_squares(data.x[rows]) for name, rows in batches.items()}
         pooled = list(batches) if reference is None else [reference]
         sizes = np.array([len(batches[name]) for name in pooled])
         means, squares = (np.stack([moments[name][part] for name in pooled]) for part in (0, 1))
@@ -39,7 +39,7 @@ class ComBat(PerBatchAdjuster):
 
     def estimate(self, target: State, x: Matrix, is_reference: bool) -> State:
         shift, stretch = np.zeros(x.shape[1]), np.zeros(x.shape[1])
-        mean, squares = _moments(x)
+        mean, squares = means_and_squares(x)
         usable = np.flatnonzero((target["spread"] > 0) & (squares > 0))
         if usable.size and not is_reference:
             spread = target["spread"][usable]
@@ -68,11 +68,6 @@ class ComBat(PerBatchAdjuster):
 
     def describe(self, state: State) -> dict[str, Any]:
         return super().describe(state) | {"unadjusted_features": int((state["spread"] == 0).sum())}
-
-
-def _moments(x: Matrix) -> tuple[Vector, Vector]:
-    mean = column_means(x)
-    return mean, sums_of_squares(x, mean)
 
 
 def _variance(values: Vector) -> float:

@@ -2,7 +2,7 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Matrix, Normalizer, State
-from widefold_plugins.moments import column_means, sums_of_squares
+from widefold_plugins.moments import means_and_squares
 
 
 class Winsorize(Normalizer):
@@ -33,6 +33,6 @@ class Winsorize(Normalizer):
         return data.x.clip(state["low"], state["high"])
 
     def _limits(self, x: Matrix) -> State:
-        mean = column_means(x)
-        reach = self.deviations * np.sqrt(sums_of_squares(x, mean) / len(x))
+        mean, squares = means_and_squares(x)
+        reach = self.deviations * np.sqrt(squares / len(x))
         return {"low": mean - reach, "high": mean + reach}
