@@ -11,11 +11,11 @@ from threadpoolctl import threadpool_limits
 import harness  # noqa: F401  # isort: skip  (it puts the tests' helpers on the path)
 from designed import CLUSTER_COEFFICIENTS, NESTED, eight_clusters
 from widefold import Data
-from widefold_plugins.cluster.mixture import Points
-from widefold_plugins.cluster.profiles import Profiles
 from widefold_plugins.cluster.rate_distortion import RateDistortionClusters
-from widefold_plugins.cluster.searches import SELECTIONS
-from widefold_plugins.cluster.starts import full_fit
+from widefold_plugins.solvers.mixture.mixture import Points
+from widefold_plugins.solvers.mixture.profiles import Profiles
+from widefold_plugins.solvers.mixture.searches import SELECTIONS
+from widefold_plugins.solvers.mixture.starts import full_fit
 
 METHOD = RateDistortionClusters(**NESTED, by="values")
 NEEDED = CLUSTER_COEFFICIENTS[:, 1:] != 0

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 import widefold
 from harness import Case, best_seconds, process, write_study
 from widefold import Data
-from widefold.plugins import Plugins
+from widefold.plugins.manager import Plugins
 
 SLOWEST_IN_WORKFLOW = 0.5
 """Seconds for one fit. Slower ones are not also timed in a workflow."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from harness import data_of
 from pca_designs import clean
-from widefold.plugins import Plugins
+from widefold.plugins.manager import Plugins
 
 METHODS = ("classical", "spherical", "ranks", "pursuit", "robpca", "vl1")
 STUDIES, NEW = 40, 100

@@ -16,7 +16,7 @@ from scipy.signal import lfilter
 
 from harness import data_of
 from widefold import Ranking, Screen
-from widefold.plugins import Plugins
+from widefold.plugins.manager import Plugins
 
 Random = np.random.Generator
 Design = Callable[[Random], tuple[np.ndarray, np.ndarray, np.ndarray]]

@@ -23,7 +23,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from harness import best_seconds, correlated, process, write_study
-from widefold.validation.threads import one_blas_thread, usable_cores
+from widefold.engine.threads import one_blas_thread, usable_cores
 
 SIZES, FOLDS = [10, 20, 50, 100, 200], 5
 

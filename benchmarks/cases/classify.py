@@ -23,9 +23,9 @@ from sklearn.svm import SVC
 from harness import Case, best_seconds, correlated, data_of, r_seconds
 from widefold_plugins.classify.dwd import Dwd
 from widefold_plugins.classify.fivm import Fivm
-from widefold_plugins.classify.kernel_logistic.solver import solve
 from widefold_plugins.classify.klr import RIDGES
 from widefold_plugins.classify.svm import COSTS
+from widefold_plugins.solvers.kernel_logistic.solver import solve
 
 SHAPES = [(60, 2_000), (100, 20_000)]
 TEN_FEATURES = {"gamma": 0.03, "ridge": 0.3, "size": 10}

@@ -7,7 +7,7 @@ from sklearn.mixture import GaussianMixture
 from harness import Case, best_seconds  # isort: skip
 from designed import NESTED, eight_clusters
 from widefold import Data
-from widefold_plugins.cluster.mixture import Mixture, Moments, Points
+from widefold_plugins.solvers.mixture.mixture import Mixture, Moments, Points
 
 ITERATIONS = 10
 STEP = {"use": "cluster.rate_distortion", "by": "values"} | NESTED

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from widefold.engine import Options, execute
-from widefold.output.folder import new_folder, unfinished_folder
-from widefold.plugins import Plugins
-from widefold.results import Results
+from widefold.engine.folder import new_folder, unfinished_folder
+from widefold.engine.run import Options, execute
+from widefold.plugins.manager import Plugins
+from widefold.results.results import Results
 from widefold.study.loading import Given
 from widefold.workflow.loading import parse_workflow, read_workflow, with_files
 from widefold.workflow.schema import Workflow

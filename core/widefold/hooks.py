@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from widefold.plugins import Plugins
-    from widefold.results import Results
+    from widefold.plugins.manager import Plugins
+    from widefold.results.results import Results
+    from widefold.samples.sheet import Sheet
     from widefold.stages.method import Method
     from widefold.study.matrix import LabelledMatrix
-    from widefold.study.sheet import Sheet
     from widefold.workflow.schema import Workflow
 
 hook = pluggy.HookimplMarker("widefold")

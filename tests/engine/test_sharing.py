@@ -8,7 +8,7 @@ from sklearn import metrics
 
 import widefold
 from support import data_of, shifted, workflow_of, write_study
-from widefold.validation import narrowing
+from widefold.engine import narrowing
 from widefold_plugins.classify.dwd import Dwd
 from widefold_plugins.normalize.standardize import Standardize
 from widefold_plugins.screen.f import AnovaF

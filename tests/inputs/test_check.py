@@ -7,7 +7,7 @@ import pytest
 
 from support import command, shifted, write_study
 from widefold import InputError
-from widefold.checking import check_workflow
+from widefold.engine.check import check_workflow
 from widefold.workflow.loading import read_workflow
 
 WORKFLOW = """seed = 1

@@ -8,7 +8,7 @@ import pytest
 import widefold
 from support import names, shifted, workflow_of, write_study
 from widefold import InputError
-from widefold.study.profile import profile
+from widefold.data.profile import profile
 
 X, Y = shifted(n=24, p=60)
 SAMPLES, FEATURES = names("s", 24), names("f", 60)

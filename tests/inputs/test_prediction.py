@@ -11,7 +11,7 @@ import pytest
 import widefold
 from support import names, shifted, workflow_of, write_matrix, write_sheet, write_study
 from widefold import InputError
-from widefold.model_file import checksum, write_model
+from widefold.model.file import checksum, write_model
 
 X, Y = shifted(n=24, p=30)
 X += 8

@@ -48,7 +48,7 @@ def test_a_notebook_shows_names_as_text(results):
 
 
 def test_pandas_is_not_imported_until_a_frame_is_wanted():
-    code = "import sys, widefold.results; sys.exit('pandas' in sys.modules)"
+    code = "import sys, widefold.results.results; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

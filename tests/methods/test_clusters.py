@@ -7,8 +7,8 @@ import widefold
 from designed import CLUSTER_COEFFICIENTS, NESTED, column, eight_clusters, layout, step_columns
 from support import ROOT, data_of, read_csv
 from widefold import InputError
-from widefold_plugins.cluster.mixture import Mixture, Points
 from widefold_plugins.cluster.rate_distortion import RateDistortionClusters
+from widefold_plugins.solvers.mixture.mixture import Mixture, Points
 
 DATA, TRUTH = eight_clusters()
 

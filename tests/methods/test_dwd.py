@@ -4,7 +4,7 @@ import pytest
 from support import data_of, shifted
 from widefold_plugins.classify.dwd import Dwd
 from widefold_plugins.classify.mean_difference import MeanDifference
-from widefold_plugins.dwd.solver import _median
+from widefold_plugins.solvers.dwd.solver import _median
 
 POINTS = np.array([(0, 0), (1, 2), (2, 1), (1.5, 1), (4, 3), (5, 0)])
 SIDES = np.array([0, 0, 0, 0, 1, 1])

@@ -10,13 +10,13 @@ from sklearn.linear_model import LogisticRegression
 import widefold
 from support import data_of, shifted, workflow_of, write_study
 from widefold_plugins.classify.fivm import Fivm
-from widefold_plugins.classify.gaussian import gaussian
 from widefold_plugins.classify.ivm import Ivm
-from widefold_plugins.classify.kernel_logistic.feature_search import forward_steps
-from widefold_plugins.classify.kernel_logistic.fit import fit_logistic
-from widefold_plugins.classify.kernel_logistic.pair_table import PairTable
-from widefold_plugins.classify.kernel_logistic.sample_search import import_steps
 from widefold_plugins.classify.klr import Klr
+from widefold_plugins.solvers.gaussian import gaussian
+from widefold_plugins.solvers.kernel_logistic.feature_search import forward_steps
+from widefold_plugins.solvers.kernel_logistic.fit import fit_logistic
+from widefold_plugins.solvers.kernel_logistic.pair_table import PairTable
+from widefold_plugins.solvers.kernel_logistic.sample_search import import_steps
 
 
 def standardized(x):

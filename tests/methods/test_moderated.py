@@ -5,7 +5,7 @@ from scipy import stats
 import widefold
 from designed import NESTED, column, time_course
 from support import ROOT, data_of
-from widefold_plugins.linear.tails import upper_tail
+from widefold_plugins.solvers.linear.tails import upper_tail
 from widefold_plugins.test.moderated import Moderated
 
 X, SHEET, _ = time_course(seed=1, genes=200, changed=40)

@@ -11,15 +11,15 @@ from pca_designs import TIMES, clean, curves, degrees, gross, largest_share, rel
 from support import ROOT, data_of, shifted, workflow_of, write_study
 from widefold import InputError
 from widefold_plugins.pca.classical import Classical
-from widefold_plugins.pca.descent import l1_axes
-from widefold_plugins.pca.deviations import least_deviations
 from widefold_plugins.pca.l1 import L1
-from widefold_plugins.pca.median import geometric_median
 from widefold_plugins.pca.pursuit import ProjectionPursuit
 from widefold_plugins.pca.ranks import SpatialRanks
 from widefold_plugins.pca.robpca import Robpca
 from widefold_plugins.pca.spherical import Spherical
 from widefold_plugins.pca.vl1 import VisualL1
+from widefold_plugins.solvers.pca.descent import l1_axes
+from widefold_plugins.solvers.pca.deviations import least_deviations
+from widefold_plugins.solvers.pca.median import geometric_median
 
 each_kind = pytest.mark.parametrize(
     "kind", [Classical, Spherical, SpatialRanks, ProjectionPursuit, Robpca, VisualL1, L1]

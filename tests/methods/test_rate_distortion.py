@@ -7,9 +7,9 @@ from scipy import stats
 
 from designed import NESTED, column, layout, step_columns, time_course
 from support import data_of
-from widefold_plugins.linear.subsets import curves, members
+from widefold_plugins.solvers.linear.gaussian_null import DIRECTIONS, GaussianNull
+from widefold_plugins.solvers.linear.subsets import curves, members
 from widefold_plugins.test.f import FTest
-from widefold_plugins.test.gaussian_null import DIRECTIONS, GaussianNull
 from widefold_plugins.test.moderated import Moderated
 from widefold_plugins.test.rate_distortion import RateDistortionTest
 from widefold_plugins.test.stepwise import Stepwise

@@ -7,9 +7,9 @@ from sklearn.linear_model import LogisticRegression
 
 from support import data_of, shifted
 from widefold_plugins.classify.lasso import Lasso
-from widefold_plugins.classify.least_angle import LeastAngle
 from widefold_plugins.classify.sda import SparseDiscriminant, _OptimalScoring
 from widefold_plugins.classify.shrunken import ShrunkenCentroids
+from widefold_plugins.solvers.least_angle import LeastAngle
 
 
 def study(class_count):

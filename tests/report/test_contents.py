@@ -8,9 +8,9 @@ from sklearn.metrics import roc_auc_score
 
 import widefold
 from support import data_of, shifted, workflow_of, write_study
+from widefold.numerics import roc_curve
 from widefold_plugins.registry import widefold_methods
 from widefold_plugins.report import verdict
-from widefold_plugins.report.performance import roc_curve
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.samples import ordinary_pca
 from widefold_plugins.report.titles import TITLES

@@ -82,9 +82,9 @@ def test_a_million_features_are_thinned_but_the_extremes_stay(tmp_path):
     tests["p"][7], tests["p"][8], tests["effect_y"][9] = 0, np.nan, 50
     summary = results.summary | {"analyses": [{"method": "test.f", "headline": "Many.", "table": "tests"}]}
     wide = {"data": data, "tables": {"features": features, "tests": tests}, "summary": summary}
-    glimpses = replace(results.glimpses, signature=data.columns(np.arange(100)))
+    previews = replace(results.previews, signature=data.columns(np.arange(100)))
     html = page.page(
-        replace(results, model=None, glimpses=glimpses, **wide), widefold.Plugins(without=["tracking"])
+        replace(results, model=None, previews=previews, **wide), widefold.Plugins(without=["tracking"])
     )
     assert "This report lacks" not in html
     assert len(html.encode()) < 10**7

@@ -6,7 +6,7 @@ import textwrap
 from typing import Any
 
 from widefold.errors import InputError
-from widefold.plugins import Plugins
+from widefold.plugins.manager import Plugins
 from widefold.stages.method import Method
 from widefold.workflow.steps import STAGES
 

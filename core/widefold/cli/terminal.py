@@ -3,9 +3,9 @@
 import sys
 from typing import TYPE_CHECKING
 
-from widefold.cli.verdict import verdict
+from widefold.cli.display import verdict
 from widefold.hooks import Progress, hook
-from widefold.results import Results
+from widefold.results.results import Results
 
 if TYPE_CHECKING:
     import rich.progress

@@ -11,12 +11,12 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
-from widefold.arrays import Mask, Matrix, Names
-from widefold.data import Data
+from widefold.data.data import Data
 from widefold.errors import InputError
 from widefold.estimators.arguments import labelled, unlabelled
 from widefold.estimators.fitting import fit_model
 from widefold.estimators.recipe import Use, workflow_for
+from widefold.numerics.arrays import Mask, Matrix, Names
 from widefold.stages.transforms import Transform
 from widefold.workflow.schema import Workflow
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from widefold.arrays import Matrix, Names, as_names
-from widefold.data import Data, Factor
+from widefold.data.data import Data
 from widefold.errors import InputError
-from widefold.labels import Labels
+from widefold.numerics.arrays import Matrix, Names, as_names
+from widefold.numerics.factor import Factor
+from widefold.outcomes.labels import Labels
+from widefold.samples.sheet import as_text
 from widefold.study.audit import groups_with_copies
-from widefold.study.sheet import as_text
 
 
 def unlabelled(x: Matrix, features: Names, batch: ArrayLike | None, seed: int = 0) -> Data:

@@ -2,25 +2,25 @@
 
 import warnings
 
-from widefold.calls import Calls
-from widefold.data import Data
+from widefold.data.data import Data
+from widefold.engine.checkpoint import Checkpoint
+from widefold.engine.final import FittedPipeline, fit_pipeline
+from widefold.engine.grid import Grid
+from widefold.engine.nested import Validation, cross_validate
+from widefold.engine.plan import make_plan
+from widefold.engine.threads import Threads, one_blas_thread
+from widefold.engine.workers import Workers
 from widefold.errors import InputError
-from widefold.model import Model
-from widefold.output.checkpoint import Checkpoint
-from widefold.pipeline import FittedPipeline, fit_pipeline
-from widefold.validation.grid import Grid
-from widefold.validation.nested import Validation, cross_validate
-from widefold.validation.plan import make_plan
-from widefold.validation.threads import Threads, one_blas_thread
-from widefold.validation.workers import Workers
+from widefold.model.model import Model
+from widefold.stages.caller import Caller
 from widefold.workflow.schema import Workflow
 
 
 def fit_model(workflow: Workflow, data: Data) -> tuple[FittedPipeline, Model]:
-    grid, calls = Grid.of(workflow), Calls()
-    calls.check(workflow.methods, data)
+    grid, caller = Grid.of(workflow), Caller()
+    caller.check(workflow.methods, data)
     chosen = _tune_and_calibrate(workflow, grid, data) if grid.needs_inner_folds else Validation({})
-    fitted = fit_pipeline(grid.candidate(chosen.candidate), data, calls)
+    fitted = fit_pipeline(grid.candidate(chosen.candidate), data, caller)
     for note in fitted.notes:
         warnings.warn(note, stacklevel=3)
     return fitted, Model.of(fitted, data, chosen.sharpness, workflow.data.batch)
@@ -38,6 +38,6 @@ def _tune_and_calibrate(workflow: Workflow, grid: Grid, data: Data) -> Validatio
         )
         return Validation({})
     # One thread, since scikit-learn's n_jobs shares out the cores.
-    workers = Workers(data, grid, Calls(), Threads(data, grid, 1), Checkpoint(None))
+    workers = Workers(data, grid, Caller(), Threads(data, grid, 1), Checkpoint(None))
     with one_blas_thread():
         return cross_validate(plan, workers, lambda done: None)

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from widefold.errors import InputError, listed, suggestion
-from widefold.plugins import Plugins
+from widefold.plugins.manager import Plugins
 from widefold.stages.method import Method
 from widefold.workflow.loading import parse_workflow, read_workflow
 from widefold.workflow.messages import explain

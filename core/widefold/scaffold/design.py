@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from widefold.arrays import Names
-from widefold.data import Data
+from widefold.data.data import Data
 from widefold.errors import InputError, listed
+from widefold.numerics.arrays import Names
+from widefold.samples.sheet import Sheet
 from widefold.stages.method import ResponseType
 from widefold.study import annotations
-from widefold.study.sheet import Sheet
 
 MOST_NUMBERED_CLASSES = 10
 SMALLEST_USUAL_CLASS = 3

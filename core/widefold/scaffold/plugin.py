@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from widefold.errors import InputError
-from widefold.plugins import Plugins
+from widefold.plugins.manager import Plugins
 from widefold.scaffold.rendering import render, write_new
 
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([_-][A-Za-z0-9]+)*")

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from widefold.data import Data
+from widefold.data.data import Data
+from widefold.data.profile import MOST_CELLS_READ, Profile
+from widefold.engine.plan import make_plan
 from widefold.errors import listed
 from widefold.scaffold.design import Block
 from widefold.study.audit import NOTABLE_ASSOCIATION
 from widefold.study.loading import Study
-from widefold.study.profile import MOST_CELLS_READ, Profile
-from widefold.validation.plan import make_plan
-from widefold.workflow.schema import ValidateSection
+from widefold.workflow.schema import ValidateSettings
 
 SIZES = (2, 5, 10, 20, 50, 100, 200)
 UNTUNED_SIZE = 50
@@ -61,7 +61,7 @@ def suggested_test(values: Profile) -> Block:
 
 
 def _has_inner_folds(data: Data) -> bool:
-    usual = ValidateSection()
+    usual = ValidateSettings()
     plan = make_plan(data, data.response, usual.folds, usual.repeats, nested=True)
     return all(fold.inner for fold in plan.folds)
 

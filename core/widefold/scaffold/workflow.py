@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from widefold.calls import Calls
+from widefold.data.profile import Profile, profile
+from widefold.engine.plan import make_plan
 from widefold.errors import InputError
-from widefold.plugins import Plugins
+from widefold.plugins.manager import Plugins
 from widefold.scaffold.design import Block, data_blocks
 from widefold.scaffold.rendering import render, write_new
 from widefold.scaffold.steps import suggested_steps, suggested_test
+from widefold.stages.caller import Caller
 from widefold.stages.method import ResponseType
 from widefold.study.loading import Given, Study, load_study
-from widefold.study.profile import Profile, profile
-from widefold.validation.plan import make_plan
 from widefold.workflow.loading import parse_workflow
-from widefold.workflow.schema import DataSection, ValidateSection, Workflow
+from widefold.workflow.schema import DataSettings, ValidateSettings, Workflow
 
 SCALES = {
     "counts": "raw counts",
@@ -46,7 +46,7 @@ def write_workflow(
     blocks = data_blocks(_load(files, plugins).data, roles, response_type)
     section = {**files, **{name: value for block in blocks for name, value in block.settings.items()}}
     study = _load(section, plugins)
-    values, usual = profile(study.data.x), ValidateSection()
+    values, usual = profile(study.data.x), ValidateSettings()
     # This refuses samples that cannot be split into folds.
     make_plan(study.data, study.data.response, usual.folds, usual.repeats, nested=False)
     steps = suggested_steps(study, values)
@@ -62,12 +62,12 @@ def write_workflow(
 
 
 def _load(section: dict[str, Any], plugins: Plugins) -> Study:
-    return load_study(Workflow.model_construct(data=DataSection(**section), steps=()), plugins, Given())
+    return load_study(Workflow.model_construct(data=DataSettings(**section), steps=()), plugins, Given())
 
 
 def _check(section: dict[str, Any], steps: list[Block], study: Study, plugins: Plugins) -> None:
     written = {"data": section, "step": [block.settings for block in steps if block.settings]}
-    Calls().check(parse_workflow(written, plugins).methods, study.data)
+    Caller().check(parse_workflow(written, plugins).methods, study.data)
 
 
 def _relative(file: Path, workflow: Path) -> str:

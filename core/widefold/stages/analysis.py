@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
-from widefold.arrays import Mask, Table
-from widefold.data import Data
+from widefold.data.data import Data
+from widefold.numerics.arrays import Mask, Table
 from widefold.stages.method import Method
 
 

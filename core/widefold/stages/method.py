@@ -4,8 +4,8 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from widefold.arrays import State
-from widefold.data import Data
+from widefold.data.data import Data
+from widefold.numerics.arrays import State
 
 ResponseType = Literal["classes", "numeric"]
 

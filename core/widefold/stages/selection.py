@@ -8,10 +8,10 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from widefold import _core
-from widefold.arrays import Indices, Mask, Matrix, Vector
-from widefold.data import Data
+from widefold.data.data import Data
 from widefold.errors import InputError
-from widefold.labels import Labels
+from widefold.numerics.arrays import Indices, Mask, Matrix, Vector
+from widefold.outcomes.labels import Labels
 from widefold.stages.method import Method, ResponseType
 
 Scorer: TypeAlias = Callable[[Labels], Matrix]

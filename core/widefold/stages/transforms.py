@@ -7,8 +7,8 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from widefold.arrays import Indices, Mask, Matrix, Names, State, Table, Vector, as_names
-from widefold.data import Data
+from widefold.data.data import Data
+from widefold.numerics.arrays import Indices, Mask, Matrix, Names, State, Table, Vector, as_names
 from widefold.stages.method import Method
 
 

@@ -5,16 +5,16 @@ import unicodedata
 
 import numpy as np
 
-from widefold.arrays import Indices, Names, Vector, as_names
-from widefold.data import Factor
 from widefold.errors import InputError, listed, suggestion
-from widefold.study.sheet import Sheet
-from widefold.workflow.schema import DataSection
+from widefold.numerics.arrays import Indices, Names, Vector, as_names
+from widefold.numerics.factor import Factor
+from widefold.samples.sheet import Sheet
+from widefold.workflow.schema import DataSettings
 
 REST = "rest"
 
 
-def analysed_rows(sheet: Sheet, samples: Names, wanted: DataSection) -> tuple[Indices, list[str]]:
+def analysed_rows(sheet: Sheet, samples: Names, wanted: DataSettings) -> tuple[Indices, list[str]]:
     """The samples that pass `keep` and have a response, and a note on those that have none."""
     kept = np.ones(len(samples), bool)
     for name, allowed in wanted.keep.items():

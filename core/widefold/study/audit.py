@@ -6,9 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from widefold.arrays import Indices, Matrix, Names
-from widefold.data import Data, Factor
+from widefold.data.data import Data
 from widefold.errors import InputError, listed
+from widefold.numerics.arrays import Indices, Matrix, Names
+from widefold.numerics.factor import Factor
 
 SMALL_CLASS = 5
 NOTABLE_ASSOCIATION = 0.3

@@ -8,9 +8,9 @@ import numpy as np
 
 from widefold import _core
 from widefold.errors import InputError
+from widefold.samples.sheet import Sheet
 from widefold.study.limits import memory_budget, too_large
 from widefold.study.matrix import LabelledMatrix
-from widefold.study.sheet import Sheet
 from widefold.study.tidying import is_annotation
 
 MOST_TITLE_ROWS = 20

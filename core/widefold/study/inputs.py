@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from widefold.errors import InputError, suggestion
-from widefold.plugins import Plugins
+from widefold.plugins.manager import Plugins
+from widefold.samples.sheet import Sheet
 from widefold.study.delimited import read_text_matrix, read_text_sheet
 from widefold.study.matrix import LabelledMatrix
-from widefold.study.memory import matrix_of, sheet_of
-from widefold.study.sheet import Sheet
+from widefold.study.objects import matrix_of, sheet_of
 
 BYTES_PER_READ = 2**20
 

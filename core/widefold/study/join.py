@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from widefold.arrays import Names
 from widefold.errors import InputError, listed, suggestion
+from widefold.numerics.arrays import Names
+from widefold.samples.sheet import ID_COLUMN, INDEX, Sheet
 from widefold.study.matrix import LabelledMatrix, Positions
-from widefold.study.sheet import ID_COLUMN, INDEX, Sheet
 from widefold.study.tidying import tidied
 
 

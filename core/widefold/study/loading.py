@@ -7,18 +7,18 @@ from typing import cast
 
 import numpy as np
 
-from widefold.data import Data
+from widefold.data.data import Data
 from widefold.errors import InputError, listed
-from widefold.labels import Labels
-from widefold.plugins import Plugins
+from widefold.outcomes.labels import Labels
+from widefold.plugins.manager import Plugins
+from widefold.samples.sheet import Sheet
 from widefold.study import annotations, audit
 from widefold.study.inputs import fingerprint, read_matrix, read_sheet
 from widefold.study.join import join
 from widefold.study.matrix import LabelledMatrix
 from widefold.study.merging import file_name, merge, with_file_column
-from widefold.study.sheet import Sheet
 from widefold.study.tidying import date_notes, passed_over_notes, without_design
-from widefold.workflow.schema import FILE_COLUMN, DataSection, Workflow
+from widefold.workflow.schema import FILE_COLUMN, DataSettings, Workflow
 
 Fingerprints = dict[str, dict[str, str]]
 
@@ -61,7 +61,7 @@ def _matrices(source: object) -> Sequence[object]:
 
 
 def _read(
-    sources: Sequence[object], sheet_source: object, wanted: DataSection, plugins: Plugins
+    sources: Sequence[object], sheet_source: object, wanted: DataSettings, plugins: Plugins
 ) -> tuple[LabelledMatrix, Sheet, Fingerprints]:
     """One matrix with samples in rows, their annotations in the same order, and the inputs' fingerprints."""
     given = None if sheet_source is None else read_sheet(sheet_source, plugins, wanted.columns)
@@ -88,7 +88,7 @@ def _read(
 
 
 def _assemble(
-    matrix: LabelledMatrix, sheet: Sheet, wanted: DataSection, seed: int, fingerprints: Fingerprints
+    matrix: LabelledMatrix, sheet: Sheet, wanted: DataSettings, seed: int, fingerprints: Fingerprints
 ) -> Study:
     features, notes = matrix.feature_ids()
     notes += [*matrix.notes, *passed_over_notes(matrix), *date_notes(matrix.column_ids)]
@@ -111,7 +111,7 @@ def _assemble(
     return Study(data, notes + (table.notes() if table else []), copies, table, fingerprints)
 
 
-def _response(data: Data, sheet: Sheet, name: str, wanted: DataSection) -> Labels:
+def _response(data: Data, sheet: Sheet, name: str, wanted: DataSettings) -> Labels:
     batches = data.batch.codes if data.batch else np.zeros(len(data.x), np.int64)
     groups = data.group.codes if data.group else np.arange(len(data.x))
     if wanted.response_type == "numeric":

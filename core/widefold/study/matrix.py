@@ -8,11 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from widefold.arrays import Indices, Matrix, Names, as_names
 from widefold.errors import InputError, PluginError, listed
-from widefold.study.sheet import Sheet
-
-CELLS_PER_TILE = 2**15
+from widefold.numerics.arrays import Indices, Matrix, Names, as_names
+from widefold.numerics.blocks import column_blocks
+from widefold.samples.sheet import Sheet
 
 
 class Positions(list[str]):
@@ -85,9 +84,8 @@ class LabelledMatrix:
             return self.values[wanted]
         # Turning a tile at a time keeps both sides in the processor's cache.
         x = np.empty((len(rows), self.values.shape[1]))
-        width = max(CELLS_PER_TILE // len(self.values), 64)
-        for start in range(0, x.shape[1], width):
-            x[:, start : start + width] = self.values[wanted, start : start + width]
+        for columns in column_blocks(self.values.shape):
+            x[:, columns] = self.values[wanted, columns]
         return x
 
     def sample_ids(self) -> Names:

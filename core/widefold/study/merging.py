@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from widefold.arrays import as_names
+from widefold.data.profile import scale_of
+from widefold.data.variants import count_alike
 from widefold.errors import InputError, listed
+from widefold.numerics.arrays import as_names
+from widefold.samples.sheet import Sheet
 from widefold.study.limits import require_memory
 from widefold.study.matrix import LabelledMatrix
-from widefold.study.profile import scale_of
-from widefold.study.sheet import Sheet
-from widefold.study.variants import count_alike
 from widefold.workflow.schema import FILE_COLUMN
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from widefold.data import Data
+from widefold.data.data import Data
+from widefold.data.profile import profile
 from widefold.study.loading import Study
-from widefold.study.profile import profile
 
 SCALES = {
     "counts": "counts (whole numbers)",

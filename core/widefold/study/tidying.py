@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from widefold.errors import listed
+from widefold.samples.sheet import Sheet, as_text
 from widefold.study.matrix import LabelledMatrix
-from widefold.study.sheet import Sheet, as_text
 
 _ANNOTATION = re.compile(
     r"chr(om(osome)?)?(name)?|seqnames?|strand|(chrom|gene|tx)?(start|end|stop)(position)?|pos(ition)?"

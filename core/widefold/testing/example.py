@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from widefold.arrays import as_names
-from widefold.data import Data, Factor
-from widefold.labels import Labels
+from widefold.data.data import Data
+from widefold.numerics.arrays import as_names
+from widefold.numerics.factor import Factor
+from widefold.outcomes.labels import Labels
 from widefold.stages.method import ResponseType
 
 SAMPLES, FEATURES, MARKED = 48, 120, 6

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from widefold.arrays import Matrix
-from widefold.calls import Calls
-from widefold.labels import Labels
-from widefold.pipeline import FittedStep
-from widefold.stages.classification import Fold, Signatures, StackedClassifier
+from widefold.engine.final import FittedStep
+from widefold.numerics.arrays import Matrix
+from widefold.outcomes.labels import Labels
+from widefold.stages.caller import Caller
+from widefold.stages.prediction import Fold, Signatures, StackedClassifier
 from widefold.stages.selection import Screen
 from widefold.stages.transforms import Transform
 from widefold.testing.rules import CONVERGENCE, ROUNDING, other_study, require_same
@@ -28,11 +28,11 @@ def no_leakage(trial: Trial) -> None:
 
 def per_feature(trial: Trial) -> None:
     """If it declares `per_feature`, other features do not matter, since a saved model does without them."""
-    method, new, calls, state = trial.method, trial.new, Calls(), trial.state()
+    method, new, caller, state = trial.method, trial.new, Caller(), trial.state()
     assert isinstance(method, Transform)
     kept = np.arange(len(new.features)) % 2 == 0
-    first = calls.transform(method, state, new)
-    second = calls.transform(method, state, replace(new, x=np.where(kept, new.x, new.x[::-1] * 2)))
+    first = caller.transform(method, state, new)
+    second = caller.transform(method, state, replace(new, x=np.where(kept, new.x, new.x[::-1] * 2)))
     same = np.isin(first.features, new.features[kept])
     require_same({"matrix": first.x[:, same]}, {"matrix": second.x[:, same]}, ROUNDING, "with other features")
 
@@ -47,11 +47,11 @@ def separable(trial: Trial) -> None:
 
 def stacked_screen(trial: Trial) -> None:
     """A screen gives each vector of a stack of labels the scores that it would get alone."""
-    screen, data, calls, stack = trial.method, trial.train, Calls(), _stack(trial)
+    screen, data, caller, stack = trial.method, trial.train, Caller(), _stack(trial)
     assert isinstance(screen, Screen)
 
     def scores(labels: Labels) -> Matrix:
-        return calls.rank(screen, calls.scorer(screen, data), data, labels).scores[:, data.varying]
+        return caller.rank(screen, caller.scorer(screen, data), data, labels).scores[:, data.varying]
 
     alone = np.concatenate([scores(one) for one in stack])
     require_same({"scores": alone}, {"scores": scores(stack)}, ROUNDING, "when the labels come in a stack")
@@ -59,13 +59,13 @@ def stacked_screen(trial: Trial) -> None:
 
 def stacked_classifier(trial: Trial) -> None:
     """A `StackedClassifier` gives what `fit` and `apply` would."""
-    classifier, calls, stack = trial.method, Calls(), _stack(trial)
+    classifier, caller, stack = trial.method, Caller(), _stack(trial)
     assert isinstance(classifier, StackedClassifier)
     fold = Fold(trial.train.showing(), trial.new.showing()).columns(np.flatnonzero(trial.train.varying))
 
     def looped(fold: Fold, labels: Labels) -> Matrix:
-        state = calls.fit(classifier, replace(fold.train, labels=labels))
-        return calls.class_scores(classifier, state, fold.held_out, len(labels.classes))
+        state = caller.fit(classifier, replace(fold.train, labels=labels))
+        return caller.class_scores(classifier, state, fold.held_out, len(labels.classes))
 
     count = len(fold.train.features)
     order = np.stack([np.roll(np.arange(count), -vector) for vector in range(len(stack))])
@@ -79,7 +79,7 @@ def stacked_classifier(trial: Trial) -> None:
             ]
         ),
     }
-    with calls.into(classifier):
+    with caller.into(classifier):
         signatures = Signatures(order, np.tile(sizes, (len(stack), 1)))
         stacked = {
             "score_all_features": classifier.score_all_features(fold, stack),

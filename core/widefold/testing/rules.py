@@ -9,16 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from widefold.arrays import frozen
-from widefold.data import Data
+from widefold.data.data import Data
+from widefold.engine.final import FittedStep
 from widefold.hooks import hook
-from widefold.model import Model
-from widefold.model_file import load_model, write_model
-from widefold.pipeline import FittedStep
-from widefold.plugins import Plugins
+from widefold.model.file import load_model, write_model
+from widefold.model.model import Model
+from widefold.numerics.arrays import frozen
+from widefold.plugins.manager import Plugins
 from widefold.stages.analysis import Analysis
-from widefold.stages.classification import Classifier
 from widefold.stages.method import Method
+from widefold.stages.prediction import Classifier
 from widefold.stages.transforms import Transform
 from widefold.testing.trial import Outputs, Trial, differing
 

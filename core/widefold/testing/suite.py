@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from widefold.data import Data
+from widefold.data.data import Data
 from widefold.errors import InputError, PluginError
-from widefold.stages.classification import Classifier, StackedClassifier
 from widefold.stages.method import Method
+from widefold.stages.prediction import Classifier, StackedClassifier
 from widefold.stages.selection import Screen
 from widefold.stages.transforms import Transform
 from widefold.testing import leakage, rules

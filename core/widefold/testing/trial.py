@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from widefold.arrays import State, Vector
-from widefold.calls import Calls
-from widefold.data import Data
-from widefold.pipeline import FittedPipeline, FittedStep, fit_pipeline
+from widefold.data.data import Data
+from widefold.engine.final import FittedPipeline, FittedStep, fit_pipeline
+from widefold.numerics.arrays import State, Vector
 from widefold.stages.analysis import Analysis, Clustering, Findings, SignificanceTest
-from widefold.stages.classification import Classifier
+from widefold.stages.caller import Caller
 from widefold.stages.method import Method
+from widefold.stages.prediction import Classifier
 from widefold.stages.selection import Ranking, Screen, SizeRule
 from widefold.stages.transforms import Decomposition, Transform
 
@@ -61,18 +61,18 @@ class Trial:
         """The shortest pipeline that holds the method."""
         before = [_Covariance()] if isinstance(self.method, SizeRule) else []
         after = [_Ten()] if isinstance(self.method, Screen) else []
-        Calls().check([self.method], self.train)
-        return fit_pipeline([*before, self.method, *after], self.train, Calls())
+        Caller().check([self.method], self.train)
+        return fit_pipeline([*before, self.method, *after], self.train, Caller())
 
     def state(self) -> State:
         assert isinstance(self.method, Transform | Classifier)
-        return Calls().fit(self.method, self.train)
+        return Caller().fit(self.method, self.train)
 
     def findings(self) -> Findings:
-        method, calls = self.method, Calls()
+        method, caller = self.method, Caller()
         assert isinstance(method, SignificanceTest | Clustering)
-        calls.check([method], self.train)
-        with calls.into(method):
+        caller.check([method], self.train)
+        with caller.into(method):
             if isinstance(method, Clustering):
                 return method.cluster(self.train, None)
             return method.test(self.train)
@@ -91,15 +91,15 @@ class Trial:
 
     def applied(self, step: FittedStep, data: Data) -> Outputs:
         """A row for each sample."""
-        method, calls = step.method, Calls()
+        method, caller = step.method, Caller()
         if isinstance(method, Classifier):
-            return {"class scores": calls.class_scores(method, step.state, data, len(self.train.classes))}
+            return {"class scores": caller.class_scores(method, step.state, data, len(self.train.classes))}
         if isinstance(method, Decomposition):
-            projection = calls.project(method, step.state, data, trained_on=False)
+            projection = caller.project(method, step.state, data, trained_on=False)
             # The sign of a component is arbitrary.
             return vars(projection) | {"scores": np.abs(projection.scores)}
         assert isinstance(method, Transform)
-        return {"matrix": calls.transform(method, step.state, data).x}
+        return {"matrix": caller.transform(method, step.state, data).x}
 
 
 def differing(first: Outputs, second: Outputs, tolerance: float) -> set[str]:

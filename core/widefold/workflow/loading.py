@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from widefold.errors import InputError
-from widefold.plugins import Plugins
+from widefold.plugins.manager import Plugins
 from widefold.workflow.messages import explain, toml_hint
 from widefold.workflow.schema import Workflow
 from widefold.workflow.steps import Step, parse_step

@@ -19,11 +19,11 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-class Section(BaseModel):
+class _Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
 
-class DataSection(Section):
+class DataSettings(_Settings):
     matrix: Path | Annotated[tuple[Path, ...], Field(min_length=1)] | None = None
     samples: Path | None = None
     response: str | None = None
@@ -46,7 +46,7 @@ class DataSection(Section):
         return [name for name in (self.response, self.batch, self.group, *self.keep) if name]
 
 
-class ValidateSection(Section):
+class ValidateSettings(_Settings):
     folds: Annotated[StrictInt, Field(ge=2, le=1_000_000)] | Literal["leave-one-out", "batch"] = 5
     repeats: StrictInt = Field(5, ge=1, le=MOST_REPEATS)
     permutations: StrictInt = Field(199, ge=0, le=MOST_PERMUTATIONS)
@@ -57,13 +57,13 @@ class ValidateSection(Section):
         return self.repeats if isinstance(self.folds, int) else 1
 
 
-class Workflow(Section):
+class Workflow(_Settings):
     format: Literal[1] = 1
     name: str = "workflow"
     seed: StrictInt = Field(0, ge=0, lt=2**63)
-    data: DataSection = Field(default_factory=DataSection)
+    data: DataSettings = Field(default_factory=DataSettings)
     steps: tuple[Step, ...] = Field(alias="step", min_length=1)
-    validation: ValidateSection = Field(default_factory=ValidateSection, alias="validate")
+    validation: ValidateSettings = Field(default_factory=ValidateSettings, alias="validate")
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from widefold.errors import InputError, listed
-from widefold.plugins import Plugins
+from widefold.plugins.manager import Plugins
 from widefold.stages.method import Method
 from widefold.workflow.messages import explain
 

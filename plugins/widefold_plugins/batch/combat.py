@@ -3,8 +3,8 @@ from typing import Any
 import numpy as np
 
 from widefold import Data, Indices, Matrix, State, Vector, kernel
+from widefold.numerics import means_and_squares
 from widefold_plugins.batch.per_batch import PerBatchAdjuster
-from widefold_plugins.moments import means_and_squares
 
 TOLERANCE = 1e-8
 MOST_STEPS = 1000

@@ -1,9 +1,9 @@
 import numpy as np
 
 from widefold import Data, Indices, Matrix, State, Vector
+from widefold.numerics import column_means
 from widefold_plugins.batch.per_batch import PerBatchAdjuster, largest
-from widefold_plugins.dwd.pairs import Settings, fit_pairs
-from widefold_plugins.moments import column_means
+from widefold_plugins.solvers.dwd.pairs import Settings, fit_pairs
 
 
 class DwdShift(PerBatchAdjuster):

@@ -1,6 +1,6 @@
 from widefold import Data, Indices, Matrix, State, Vector
+from widefold.numerics import column_means
 from widefold_plugins.batch.per_batch import PerBatchAdjuster
-from widefold_plugins.moments import column_means
 
 
 class MeanShift(PerBatchAdjuster):

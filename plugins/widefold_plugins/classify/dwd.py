@@ -2,7 +2,7 @@ from pydantic import Field
 
 from widefold import Labels, Matrix
 from widefold_plugins.classify.pairwise_kernel import PairwiseKernel
-from widefold_plugins.dwd.pairs import PairFits, Settings, fit_pairs
+from widefold_plugins.solvers.dwd.pairs import PairFits, Settings, fit_pairs
 
 
 class Dwd(PairwiseKernel):

@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from widefold import Data, Indices, Matrix, State
-from widefold_plugins.classify.gaussian import expansion_values, gaussian
-from widefold_plugins.classify.kernel_logistic.feature_search import Step, forward_steps
-from widefold_plugins.classify.kernel_logistic.fit import Fit
-from widefold_plugins.classify.kernel_logistic.pair_table import PairTable
-from widefold_plugins.classify.kernel_logistic.sample_search import import_steps
-from widefold_plugins.classify.scaling import fit_scaling, scaled
 from widefold_plugins.classify.tuning import SelfTuning, Tuning, noted, sample_weights
+from widefold_plugins.solvers.gaussian import expansion_values, gaussian
+from widefold_plugins.solvers.kernel_logistic.feature_search import Selected, forward_steps
+from widefold_plugins.solvers.kernel_logistic.fit import Fit
+from widefold_plugins.solvers.kernel_logistic.pair_table import PairTable
+from widefold_plugins.solvers.kernel_logistic.sample_search import import_steps
+from widefold_plugins.solvers.scaling import fit_scaling, scaled
 
 # As (gamma, ridge).
 NEARLY_LINEAR, CURVED = (0.03, 0.3), (0.3, 1.0)
@@ -94,7 +94,7 @@ class Fivm(SelfTuning):
         facts = {name: float(state[name]) for name in ("gamma", "ridge", "objective")}
         return facts | {"features": len(state["columns"]), "samples_kept": len(state["support"])}
 
-    def _choose(self, z: Matrix, data: Data) -> tuple[Step, list[str]]:
+    def _choose(self, z: Matrix, data: Data) -> tuple[Selected, list[str]]:
         if self.stop == "accuracy":
             return self._by_training_accuracy(z, data.y), []
         presets = list(dict.fromkeys((self.gamma or g, self.ridge or r) for g, r in (NEARLY_LINEAR, CURVED)))
@@ -109,19 +109,19 @@ class Fivm(SelfTuning):
             return list(steps)[-1], []
         return _last_to_help(steps, lambda old, new: 1 - new.objective / old.objective, self.least_change), []
 
-    def _steps(self, table: PairTable, y: Indices, ridge: float) -> Iterator[Step]:
+    def _steps(self, table: PairTable, y: Indices, ridge: float) -> Iterator[Selected]:
         searches = forward_steps(table, y, ridge, [np.arange(len(y))])
         return (step for (step,) in islice(searches, self.size or self.most_features))
 
     def _cross_validated(
         self, z: Matrix, y: Indices, gamma: float, ridge: float, tuning: Tuning
-    ) -> Step | None:
+    ) -> Selected | None:
         training_sets = [np.arange(len(y)), *(train for train, _ in tuning.folds)]
         searches = forward_steps(PairTable(z, gamma, self.memory_mb), y, ridge, training_sets)
         path = islice(searches, self.size or self.most_features)
         shifts, on_all_samples = [self.prior_shift(y[train]) for train, _ in tuning.folds], []
 
-        def held_out_scores(steps: list[Step]) -> list[Matrix]:
+        def held_out_scores(steps: list[Selected]) -> list[Matrix]:
             on_all_samples.append(steps[0])
             folds = zip(steps[1:], tuning.folds, shifts, strict=True)
             return [step.scores[held_out] + shift for step, (_, held_out), shift in folds]
@@ -129,13 +129,13 @@ class Fivm(SelfTuning):
         best = tuning.best(map(held_out_scores, deque(path, 1) if self.size else path), PATIENCE)
         return None if best is None else on_all_samples[best]
 
-    def _by_training_accuracy(self, z: Matrix, y: Indices) -> Step:
+    def _by_training_accuracy(self, z: Matrix, y: Indices) -> Selected:
         weights, shift = sample_weights(y, self.balanced), self.prior_shift(y)
 
-        def accuracy(step: Step) -> float:
+        def accuracy(step: Selected) -> float:
             return round(weights @ ((step.scores + shift).argmax(axis=1) == y), 10)
 
-        def change(old: Step, new: Step) -> float:
+        def change(old: Selected, new: Selected) -> float:
             return abs(accuracy(new) - accuracy(old)) / (accuracy(old) or 1.0)
 
         found = []
@@ -148,7 +148,9 @@ class Fivm(SelfTuning):
         return max(found, key=accuracy)
 
 
-def _last_to_help(steps: Iterator[Step], change: Callable[[Step, Step], float], least: float) -> Step:
+def _last_to_help(
+    steps: Iterator[Selected], change: Callable[[Selected, Selected], float], least: float
+) -> Selected:
     kept = next(steps)
     for step in steps:
         if change(kept, step) < least:
@@ -157,7 +159,7 @@ def _last_to_help(steps: Iterator[Step], change: Callable[[Step, Step], float], 
     return kept
 
 
-def _fewest_samples(z: Matrix, y: Indices, full: Step) -> tuple[Indices, Fit]:
+def _fewest_samples(z: Matrix, y: Indices, full: Selected) -> tuple[Indices, Fit]:
     for reduced in import_steps(gaussian(z, z, full.gamma), y, full.ridge):
         if reduced[1].objective <= REDUCED_OBJECTIVE * full.objective:
             break

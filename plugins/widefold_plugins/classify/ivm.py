@@ -1,9 +1,9 @@
 from pydantic import Field
 
 from widefold import Indices, Matrix
-from widefold_plugins.classify.kernel_logistic.fit import Fit
-from widefold_plugins.classify.kernel_logistic.sample_search import import_steps
 from widefold_plugins.classify.klr import Klr
+from widefold_plugins.solvers.kernel_logistic.fit import Fit
+from widefold_plugins.solvers.kernel_logistic.sample_search import import_steps
 
 STEPS_COMPARED = 3
 

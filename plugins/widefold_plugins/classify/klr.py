@@ -5,10 +5,10 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Indices, Matrix, State, Vector
-from widefold_plugins.classify.gaussian import expansion_values, gaussian, usual_gamma
-from widefold_plugins.classify.kernel_logistic.fit import Fit, fit_logistic
-from widefold_plugins.classify.scaling import fit_scaling, scaled
 from widefold_plugins.classify.tuning import SelfTuning, noted
+from widefold_plugins.solvers.gaussian import expansion_values, gaussian, usual_gamma
+from widefold_plugins.solvers.kernel_logistic.fit import Fit, fit_logistic
+from widefold_plugins.solvers.scaling import fit_scaling, scaled
 
 RIDGES = np.logspace(1, -4, 11)
 PATIENCE = 3

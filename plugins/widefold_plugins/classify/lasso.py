@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Indices, Matrix, State
-from widefold_plugins.classify.logistic_net import LogisticNet
-from widefold_plugins.classify.scaling import fit_scaling, scaled
 from widefold_plugins.classify.sparse_linear import SparseLinear, SparseRule
+from widefold_plugins.solvers.penalized import LogisticNet
+from widefold_plugins.solvers.scaling import fit_scaling, scaled
 
 SHARES_OF_LARGEST = np.geomspace(1, 0.01, 25)
 # Shares of the penalty by which the optimality conditions may be missed.

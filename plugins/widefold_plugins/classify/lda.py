@@ -2,8 +2,8 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Fold, Labels, Matrix, Signatures, StackedClassifier, State
-from widefold_plugins.classify.discriminants import MOST_SHRUNKEN, Discriminants
-from widefold_plugins.moments import column_means
+from widefold.numerics import column_means
+from widefold_plugins.solvers.discriminants import MOST_SHRUNKEN, Discriminants
 
 CELLS_AT_ONCE = 2**20
 

@@ -1,6 +1,6 @@
 from widefold import Labels, Matrix
 from widefold_plugins.classify.pairwise import PairwiseLinear
-from widefold_plugins.dwd.pairs import PairFits, Settings, fit_pairs
+from widefold_plugins.solvers.dwd.pairs import PairFits, Settings, fit_pairs
 
 
 class MeanDifference(PairwiseLinear):

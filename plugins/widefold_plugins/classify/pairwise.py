@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from widefold import Data, Fold, Labels, Matrix, Signatures, StackedClassifier, State
-from widefold_plugins.classify.grams import signature_grams
-from widefold_plugins.dwd.pairs import PairFits, class_pairs, class_scores
-from widefold_plugins.moments import column_means
+from widefold.numerics import column_means
+from widefold_plugins.solvers.dwd.pairs import PairFits, class_pairs, class_scores
+from widefold_plugins.solvers.signature_grams import signature_grams
 
 
 class PairwiseLinear(StackedClassifier):

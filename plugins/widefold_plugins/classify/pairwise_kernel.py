@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from widefold import Data, Fold, Labels, Matrix, Signatures, State
-from widefold_plugins.classify.gaussian import expansion_values, gaussian, usual_gamma
 from widefold_plugins.classify.pairwise import PairwiseLinear
-from widefold_plugins.classify.scaling import fit_scaling, scaled
-from widefold_plugins.dwd.pairs import class_scores
+from widefold_plugins.solvers.dwd.pairs import class_scores
+from widefold_plugins.solvers.gaussian import expansion_values, gaussian, usual_gamma
+from widefold_plugins.solvers.scaling import fit_scaling, scaled
 
 
 class PairwiseKernel(PairwiseLinear):

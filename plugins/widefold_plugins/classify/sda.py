@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Indices, Matrix, Vector
-from widefold_plugins.classify.least_angle import LeastAngle
-from widefold_plugins.classify.scaling import fit_scaling, scaled
 from widefold_plugins.classify.sparse_linear import SparseLinear, SparseRule
+from widefold_plugins.solvers.least_angle import LeastAngle
+from widefold_plugins.solvers.scaling import fit_scaling, scaled
 
 SIZES_TRIED = 10
 MOST_ROUNDS = 30

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Indices, Matrix, State
+from widefold.numerics import column_means, reciprocal, sums_of_squares
 from widefold_plugins.classify.sparse_linear import SparseLinear, SparseRule
-from widefold_plugins.moments import column_means, reciprocal, sums_of_squares
 
 THRESHOLDS = 30
 

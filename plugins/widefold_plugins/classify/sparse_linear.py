@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from widefold import Data, Indices, Matrix, State, Vector
-from widefold_plugins.classify.scaling import scaled
 from widefold_plugins.classify.tuning import Measure, SelfTuning, noted
+from widefold_plugins.solvers.scaling import scaled
 
 
 @dataclass(frozen=True)

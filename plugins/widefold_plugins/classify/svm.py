@@ -7,10 +7,10 @@ from pydantic import Field
 
 from widefold import Data, Fold, Indices, Labels, Matrix, Signatures, State, Vector
 from widefold_plugins.classify.pairwise_kernel import PairwiseKernel
-from widefold_plugins.classify.scaling import fit_scaling, scaled
 from widefold_plugins.classify.tuning import Tuning, sample_weights
-from widefold_plugins.dwd.pairs import PairFits, class_pairs, class_scores
-from widefold_plugins.dwd.solver import corrected_intercept
+from widefold_plugins.solvers.dwd.pairs import PairFits, class_pairs, class_scores
+from widefold_plugins.solvers.dwd.solver import corrected_intercept
+from widefold_plugins.solvers.scaling import fit_scaling, scaled
 
 COSTS = (0.1, 1.0, 10.0, 100.0)
 

@@ -4,12 +4,12 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Clustering, Data, Findings, InputError, Mask, Table
-from widefold_plugins.cluster.mixture import Fitted, Points
-from widefold_plugins.cluster.profiles import Likeness, Profiles
-from widefold_plugins.cluster.searches import SELECTIONS, lowest_bic
-from widefold_plugins.cluster.starts import full_fit
-from widefold_plugins.linear.model_classes import class_names
-from widefold_plugins.linear.options import Designed
+from widefold_plugins.solvers.linear.model_classes import class_names
+from widefold_plugins.solvers.linear.options import Designed
+from widefold_plugins.solvers.mixture.mixture import Fitted, Points
+from widefold_plugins.solvers.mixture.profiles import Likeness, Profiles
+from widefold_plugins.solvers.mixture.searches import SELECTIONS, lowest_bic
+from widefold_plugins.solvers.mixture.starts import full_fit
 
 MOST_CLUSTERS = 200
 LEAST_AGREEMENT = 0.75

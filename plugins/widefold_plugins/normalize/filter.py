@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, InputError, Matrix, Names, Normalizer, State
-from widefold_plugins.moments import observed_moments
+from widefold.numerics import observed_moments
 
 REASONS = ("kept", "too often missing", "too few counts", "too little variance")
 

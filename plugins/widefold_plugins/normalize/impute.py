@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Indices, InputError, Matrix, Normalizer, State, Vector, kernel
-from widefold_plugins.moments import observed_moments, reciprocal, rescaled
+from widefold.numerics import column_blocks, column_medians, observed_moments, reciprocal, rescaled
 from widefold_plugins.normalize.cells import first_cell
 
 
@@ -31,7 +31,7 @@ class Impute(Normalizer):
         return self.method != "neighbours"
 
     def fit(self, data: Data) -> State:
-        fill = _half_minima(data) if self.method == "half_minimum" else _medians(data)
+        fill = _half_minima(data) if self.method == "half_minimum" else column_medians(data.x)
         unseen = np.isnan(fill)
         if unseen.all():
             raise InputError("every value is missing. Check the matrix.")
@@ -55,17 +55,6 @@ class Impute(Normalizer):
         return {"missing_share": float(state["missing_share"])}
 
 
-def _medians(data: Data) -> Vector:
-    medians = np.empty(len(data.features))
-    for columns in data.slabs():
-        slab = data.x[:, columns].T.copy()
-        slab.sort(axis=1)
-        # Missing values sort last.
-        observed, rows = np.count_nonzero(~np.isnan(slab), axis=1), np.arange(len(slab))
-        medians[columns] = (slab[rows, (observed - 1) // 2] + slab[rows, observed // 2]) / 2
-    return medians
-
-
 def _half_minima(data: Data) -> Vector:
     minima = np.fmin.reduce(data.x, axis=0)
     if (minima < 0).any():
@@ -80,7 +69,7 @@ def _nearest_first(data: Data, state: State) -> Indices:
     """For each sample, the donors by mean squared distance over the standardized features both have."""
     squares, shared = np.zeros((2, len(data.x), len(state["donors"])))
     factor = reciprocal(state["sd"])
-    for columns in data.slabs():
+    for columns in column_blocks(data.shape):
         new, old = (rescaled(x, state["mean"], factor, columns) for x in (data.x, state["donors"]))
         has_new, has_old = ((~np.isnan(z)).astype(np.float64) for z in (new, old))
         new, old = np.where(has_new, new, 0), np.where(has_old, old, 0)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from widefold import Data, Matrix, Normalizer, State
-from widefold_plugins.moments import means_and_squares, reciprocal, rescaled
+from widefold.numerics import means_and_squares, reciprocal, rescaled
 
 
 class Standardize(Normalizer):

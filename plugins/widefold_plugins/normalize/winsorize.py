@@ -2,7 +2,7 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Matrix, Normalizer, State
-from widefold_plugins.moments import means_and_squares
+from widefold.numerics import means_and_squares
 
 
 class Winsorize(Normalizer):

@@ -1,5 +1,5 @@
-from widefold_plugins.pca.space import SampleSpace, leading_axes
 from widefold_plugins.pca.subspace import SampleSpacePca, Subspace
+from widefold_plugins.solvers.pca.space import SampleSpace, leading_axes
 
 
 class Classical(SampleSpacePca):

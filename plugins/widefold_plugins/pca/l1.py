@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 
 from widefold import Data, Matrix, Projection, State
-from widefold_plugins.pca.deviations import least_deviations
 from widefold_plugins.pca.vl1 import VisualL1
+from widefold_plugins.solvers.pca.deviations import least_deviations
 
 
 class L1(VisualL1):

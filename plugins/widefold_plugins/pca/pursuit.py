@@ -2,9 +2,9 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Matrix, Vector, kernel
-from widefold_plugins.pca.median import geometric_median, mad, spatial_signs
-from widefold_plugins.pca.space import SampleSpace, leading_axes
 from widefold_plugins.pca.subspace import SampleSpacePca, Subspace
+from widefold_plugins.solvers.pca.median import geometric_median, mad, spatial_signs
+from widefold_plugins.solvers.pca.space import SampleSpace, leading_axes
 
 
 class ProjectionPursuit(SampleSpacePca):

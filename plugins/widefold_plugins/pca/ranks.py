@@ -3,9 +3,9 @@ from typing import Literal
 import numpy as np
 
 from widefold import Matrix, Vector, kernel
-from widefold_plugins.pca.median import COINCIDENT, geometric_median, radii, spatial_signs
-from widefold_plugins.pca.space import SampleSpace, leading_axes
 from widefold_plugins.pca.subspace import SampleSpacePca, Subspace
+from widefold_plugins.solvers.pca.median import COINCIDENT, geometric_median, radii, spatial_signs
+from widefold_plugins.solvers.pca.space import SampleSpace, leading_axes
 
 
 class SpatialRanks(SampleSpacePca):

@@ -2,11 +2,11 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Matrix, Vector
-from widefold_plugins.moments import reciprocal
-from widefold_plugins.pca.mcd import BLOCKS, mcd_inliers, univariate_mcd
-from widefold_plugins.pca.outliers import orthogonal_distances
-from widefold_plugins.pca.space import SampleSpace, leading_axes, squared_distances
+from widefold.numerics import reciprocal
 from widefold_plugins.pca.subspace import SampleSpacePca, Subspace
+from widefold_plugins.solvers.pca.mcd import BLOCKS, mcd_inliers, univariate_mcd
+from widefold_plugins.solvers.pca.outliers import orthogonal_distances
+from widefold_plugins.solvers.pca.space import SampleSpace, leading_axes, squared_distances
 
 Z_OF_CUT_OFF = 1.96
 

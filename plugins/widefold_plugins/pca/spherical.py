@@ -3,9 +3,9 @@ from typing import Any, Literal
 import numpy as np
 
 from widefold import State
-from widefold_plugins.pca.median import geometric_median, mad, spatial_signs
-from widefold_plugins.pca.space import SampleSpace, leading_axes
 from widefold_plugins.pca.subspace import SampleSpacePca, Subspace
+from widefold_plugins.solvers.pca.median import geometric_median, mad, spatial_signs
+from widefold_plugins.solvers.pca.space import SampleSpace, leading_axes
 
 
 class Spherical(SampleSpacePca):

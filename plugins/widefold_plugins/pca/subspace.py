@@ -8,9 +8,14 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Decomposition, InputError, Matrix, Projection, State, Vector
-from widefold_plugins.moments import reciprocal
-from widefold_plugins.pca.outliers import calibrate, held_out_distances, orthogonal_distances, score_distances
-from widefold_plugins.pca.space import SampleSpace, offset_slabs, squared_distances
+from widefold.numerics import reciprocal
+from widefold_plugins.solvers.pca.outliers import (
+    calibrate,
+    held_out_distances,
+    orthogonal_distances,
+    score_distances,
+)
+from widefold_plugins.solvers.pca.space import SampleSpace, squared_distances
 
 
 @dataclass(frozen=True)
@@ -63,10 +68,10 @@ class SampleSpacePca(Decomposition):
         }
 
     def scores(self, state: State, data: Data) -> Matrix:
-        return _projected(state, data.x)
+        return _projected(state, data)
 
     def project(self, state: State, data: Data, trained_on: bool) -> Projection:
-        scores = _projected(state, data.x)
+        scores = _projected(state, data)
         within = score_distances(scores, state["score_middle"], state["score_limits"])
         if trained_on:
             beside = state["training_distances"]
@@ -79,9 +84,6 @@ class SampleSpacePca(Decomposition):
         return {"shares": state["shares"].tolist()}
 
 
-def _projected(state: State, x: Matrix) -> Matrix:
-    scores, start = np.zeros((len(x), len(state["loadings"]))), 0
-    for slab in offset_slabs(x, state["centre"]):
-        scores += slab @ state["loadings"][:, start : start + slab.shape[1]].T
-        start += slab.shape[1]
-    return scores
+def _projected(state: State, data: Data) -> Matrix:
+    centre, loadings = state["centre"], state["loadings"]
+    return np.sum([(block - centre[run]) @ loadings[:, run].T for run, block in data.blocks()], axis=0)

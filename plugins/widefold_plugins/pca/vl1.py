@@ -4,10 +4,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from widefold import InputError, Matrix
-from widefold_plugins.pca.descent import l1_axes
-from widefold_plugins.pca.median import geometric_median
-from widefold_plugins.pca.space import SampleSpace
 from widefold_plugins.pca.subspace import SampleSpacePca, Subspace
+from widefold_plugins.solvers.pca.descent import l1_axes
+from widefold_plugins.solvers.pca.median import geometric_median
+from widefold_plugins.solvers.pca.space import SampleSpace
 
 USUAL_DIMENSIONS, MOST_DIMENSIONS = 20, 500
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from widefold_plugins.report.blocks import Block, Listing, Row, Share, Text
+from widefold_plugins.report.elements import Element, Listing, Row, Share, Text
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.samples import HOW_TO_READ, ordinary_pca, scatters
 
 MOST_BATCHES_LISTED = 30
 
 
-def before_and_after(run: Run) -> Iterator[Block]:
-    if (matrices := run.glimpses.around_batch_step) is None:
+def before_and_after(run: Run) -> Iterator[Element]:
+    if (matrices := run.previews.around_batch_step) is None:
         return
     yield Text(
         f"Ordinary PCA. {HOW_TO_READ} After a good adjustment the batches overlap, and the biology remains."
@@ -26,7 +26,7 @@ def before_and_after(run: Run) -> Iterator[Block]:
         yield from pair
 
 
-def against_class(run: Run) -> Iterator[Block]:
+def against_class(run: Run) -> Iterator[Element]:
     if not (table := (run.summary["batch"] or {}).get("table")):
         return
     rows: list[Row] = [
@@ -44,7 +44,7 @@ def against_class(run: Run) -> Iterator[Block]:
     )
 
 
-def variance_shares(run: Run) -> Iterator[Block]:
+def variance_shares(run: Run) -> Iterator[Element]:
     if not (shares := (run.summary["batch"] or {}).get("variance")):
         return
     names = {"batch": "Batch", "class": "Class" if run.classes else "Response"}

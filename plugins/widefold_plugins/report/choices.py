@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from widefold_plugins.report import plots
-from widefold_plugins.report.blocks import Block, Figure, Listing, Row, Share
+from widefold_plugins.report.elements import Element, Figure, Listing, Row, Share
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.words import with_interval
 
@@ -16,7 +16,7 @@ MOST_LISTED = 8
 OPTIMISTIC = "The best of these is optimistic: report the score at the top of the page."
 
 
-def against_size(run: Run) -> Iterator[Block]:
+def against_size(run: Run) -> Iterator[Element]:
     candidates = run.summary.get("candidates", [])
     if len({candidate["features"] for candidate in candidates}) < 2:
         return
@@ -57,7 +57,7 @@ def _point(candidate: dict[str, Any]) -> tuple[float, float]:
     return max(candidate["features"], 1), candidate["balanced_accuracy"]
 
 
-def alternatives(run: Run) -> Iterator[Block]:
+def alternatives(run: Run) -> Iterator[Element]:
     if not (entries := run.summary.get("alternatives")):
         return
     rows: list[Row] = [
@@ -76,7 +76,7 @@ def alternatives(run: Run) -> Iterator[Block]:
     )
 
 
-def settings(run: Run) -> Iterator[Block]:
+def settings(run: Run) -> Iterator[Element]:
     if len(candidates := run.summary.get("candidates", [])) < 2:
         return
     best = sorted(candidates, key=lambda entry: (not entry["final"], -entry["balanced_accuracy"]))[

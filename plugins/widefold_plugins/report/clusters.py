@@ -7,7 +7,7 @@ import numpy as np
 
 from widefold import Vector
 from widefold_plugins.report import plots
-from widefold_plugins.report.blocks import Block, Figure, Text
+from widefold_plugins.report.elements import Element, Figure, Text
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.words import counted
 
@@ -15,7 +15,7 @@ MOST_DRAWN = 12
 MOST_NAMED = 4
 
 
-def profiles(run: Run) -> Iterator[Block]:
+def profiles(run: Run) -> Iterator[Element]:
     for entry in run.summary["analyses"]:
         if not entry.get("clusters"):
             continue

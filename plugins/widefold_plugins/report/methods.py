@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 from widefold import Method
-from widefold_plugins.report.blocks import Block, Listing, References, Text
+from widefold_plugins.report.elements import Element, Listing, References, Text
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.titles import title_of
 from widefold_plugins.report.verdict import study
@@ -25,7 +25,7 @@ LEAD_INS = {
 UNREPORTED = {"save"}
 
 
-def paragraph(run: Run) -> Iterator[Block]:
+def paragraph(run: Run) -> Iterator[Element]:
     steps = run.results.workflow.steps
     citations = list(dict.fromkeys(m.citation for step in steps for m in step.options if m.citation))
     sentences = [f"Data on {study(run)} were analysed with widefold {run.summary['versions']['widefold']}."]
@@ -100,7 +100,7 @@ def _validation(run: Run) -> Iterator[str]:
     yield f"The final model was refitted on all samples, and uses {size}."
 
 
-def provenance(run: Run) -> Iterator[Block]:
+def provenance(run: Run) -> Iterator[Element]:
     """Files go by their names alone: the page is for sending, and a path can say whose machine it is."""
     summary = run.summary
     versions = {name: version for name, version in summary["versions"].items() if isinstance(version, str)}

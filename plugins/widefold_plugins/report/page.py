@@ -22,12 +22,12 @@ from widefold_plugins.report import (
     tissue,
     verdict,
 )
-from widefold_plugins.report.blocks import Block, Note
+from widefold_plugins.report.elements import Element, Note
 from widefold_plugins.report.run import Run
 
 logger = logging.getLogger("widefold")
 
-Part = Callable[[Run], Iterable[Block]]
+Part = Callable[[Run], Iterable[Element]]
 """Gives nothing if the run has nothing of its kind."""
 
 OPENING: list[Part] = [verdict.conclusion, verdict.scores, verdict.other_findings, verdict.warnings]
@@ -55,8 +55,10 @@ CHAPTERS: dict[str, list[Part]] = {
 def page(results: Results, plugins: Plugins) -> str:
     run = Run(results)
     with threadpool_limits(1):
-        opening = _blocks(OPENING, run)
-        chapters = {title: blocks for title, parts in CHAPTERS.items() if (blocks := _blocks(parts, run))}
+        opening = _elements(OPENING, run)
+        chapters = {
+            title: elements for title, parts in CHAPTERS.items() if (elements := _elements(parts, run))
+        }
     sections = _plugin_sections(results, plugins, failures=opening)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -76,23 +78,23 @@ def page(results: Results, plugins: Plugins) -> str:
 
 
 @contextmanager
-def _survived(part: str, blocks: list[Block]) -> Iterator[None]:
+def _survived(part: str, elements: list[Element]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
         logger.warning("The report lacks %s, which failed: %r", part, error)
-        blocks.append(Note(f"This report lacks {part}, which failed: {error!r}"))
+        elements.append(Note(f"This report lacks {part}, which failed: {error!r}"))
 
 
-def _blocks(parts: list[Part], run: Run) -> list[Block]:
-    blocks: list[Block] = []
+def _elements(parts: list[Part], run: Run) -> list[Element]:
+    elements: list[Element] = []
     for part in parts:
-        with _survived(f"the part {part.__name__!r}", blocks):
-            blocks.extend(part(run))
-    return blocks
+        with _survived(f"the part {part.__name__!r}", elements):
+            elements.extend(part(run))
+    return elements
 
 
-def _plugin_sections(results: Results, plugins: Plugins, failures: list[Block]) -> list[Section]:
+def _plugin_sections(results: Results, plugins: Plugins, failures: list[Element]) -> list[Section]:
     sections: list[Section] = []
     for name, offer in plugins.calls("widefold_report_sections", results=results):
         with _survived(f"a section of the plugin {name}", failures):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from widefold import Mask, Vector
+from widefold.numerics import roc_curve
 from widefold_plugins.report import plots
-from widefold_plugins.report.blocks import Block, Figure, Listing, Row, Share
+from widefold_plugins.report.elements import Element, Figure, Listing, Row, Share
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.words import counted, span
 
@@ -19,21 +19,12 @@ CALIBRATION_BINS = 5
 MOST_LISTED = 10
 
 
-def roc_curve(member: Mask, probability: Vector) -> tuple[Vector, Vector]:
-    """False and true positive rates at each distinct threshold."""
-    thresholds = np.append(np.inf, np.unique(probability)[::-1])
-    false, true = (
-        1 - np.sort(probability[rows]).searchsorted(thresholds) / rows.sum() for rows in (~member, member)
-    )
-    return false, true
-
-
 def _classes_shown(run: Run) -> tuple[str, ...]:
     """Of two classes, either's curve says all."""
     return run.classes if len(run.classes) > 2 else (run.roles.one_vs_rest or run.classes[1],)
 
 
-def roc(run: Run) -> Iterator[Block]:
+def roc(run: Run) -> Iterator[Element]:
     if (table := run.tables.get("predictions")) is None:
         return
     traces, classes = [DIAGONAL], _classes_shown(run)
@@ -57,7 +48,7 @@ def roc(run: Run) -> Iterator[Block]:
     )
 
 
-def permutations(run: Run) -> Iterator[Block]:
+def permutations(run: Run) -> Iterator[Element]:
     if not (null := run.summary["permutation_scores"]):
         return
     observed = run.summary["repeat_scores"][0]
@@ -74,7 +65,7 @@ def permutations(run: Run) -> Iterator[Block]:
     )
 
 
-def calibration(run: Run) -> Iterator[Block]:
+def calibration(run: Run) -> Iterator[Element]:
     """Probabilities take the classes as equally likely, so each class has the same weight here."""
     if (table := run.tables.get("predictions")) is None:
         return
@@ -103,7 +94,7 @@ def calibration(run: Run) -> Iterator[Block]:
     )
 
 
-def confusion(run: Run) -> Iterator[Block]:
+def confusion(run: Run) -> Iterator[Element]:
     if not (metrics := run.summary["metrics"]):
         return
     rows: list[Row] = [
@@ -124,7 +115,7 @@ def confusion(run: Run) -> Iterator[Block]:
     )
 
 
-def misclassified(run: Run) -> Iterator[Block]:
+def misclassified(run: Run) -> Iterator[Element]:
     if (table := run.tables.get("predictions")) is None:
         return
     repeats, names = int(table["repeat"].max()), np.array(run.classes, object)[run.data.y]

@@ -13,7 +13,7 @@ class Run:
         self.summary, self.tables, self.data = results.summary, results.tables, results.data
         self.roles = results.workflow.data
         self.classes = self.data.classes if self.data.labels else ()
-        self.glimpses = results.glimpses
+        self.previews = results.previews
 
     @property
     def response(self) -> Factor | Vector | None:
@@ -35,6 +35,6 @@ class Run:
 
     def top_of_signature(self, count: int) -> tuple[Indices, Names, Matrix]:
         """The first features' rows in the features table, their names, and their values."""
-        data = self.glimpses.signature
+        data = self.previews.signature
         assert data is not None
         return self.signature[:count], data.features[:count], data.x[:, :count]

@@ -7,7 +7,7 @@ from scipy.linalg import eigh
 
 from widefold import Data, Factor, Matrix, Names, Vector
 from widefold_plugins.report import plots
-from widefold_plugins.report.blocks import Block, Figure, Listing, Text
+from widefold_plugins.report.elements import Element, Figure, Listing, Text
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.titles import title_of
 
@@ -17,15 +17,15 @@ MOST_VARIABLES = 2
 HOW_TO_READ = "Each dot is a sample, and those that lie close together are alike."
 
 
-def components(run: Run) -> Iterator[Block]:
+def components(run: Run) -> Iterator[Element]:
     """The workflow's own PCA; without one, an ordinary PCA, unless the batches' chapter shows it."""
     table = run.tables.get("pca")
     if table is not None and "PC2" in table and (step := run.step("pca")):
         yield Text(f"The first two components of {title_of(step.method.name)}. {HOW_TO_READ}")
         yield from scatters(run, np.column_stack([table["PC1"], table["PC2"]]), ("PC1", "PC2"), "PCA")
-    elif run.glimpses.around_batch_step is None:
+    elif run.previews.around_batch_step is None:
         yield Text(f"Ordinary PCA of the values as the workflow prepares them. {HOW_TO_READ}")
-        yield from scatters(run, *ordinary_pca(run.glimpses.prepared), "PCA")
+        yield from scatters(run, *ordinary_pca(run.previews.prepared), "PCA")
 
 
 def scatters(run: Run, scores: Matrix, axes: tuple[str, str], title: str) -> Iterator[Figure]:
@@ -69,7 +69,7 @@ def ordinary_pca(data: Data) -> tuple[Matrix, tuple[str, str]]:
     return scores, (f"PC1 ({first:.0%} of variance)", f"PC2 ({second:.0%} of variance)")
 
 
-def outlier_map(run: Run) -> Iterator[Block]:
+def outlier_map(run: Run) -> Iterator[Element]:
     if (table := run.tables.get("pca")) is None:
         return
     within, beside = table["score_distance"], table["orthogonal_distance"]
@@ -91,7 +91,7 @@ def _around_cut_off(distances: Vector) -> list[float]:
     return [low - 0.08 * (high - low), high + 0.08 * (high - low)]
 
 
-def outlier_table(run: Run) -> Iterator[Block]:
+def outlier_table(run: Run) -> Iterator[Element]:
     if (table := run.tables.get("pca")) is None or not table["outlier"].any():
         return
     within, beside = table["score_distance"], table["orthogonal_distance"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from widefold import Factor, Indices, Matrix
 from widefold_plugins.report import plots
-from widefold_plugins.report.blocks import Block, Figure, Listing, Share
+from widefold_plugins.report.elements import Element, Figure, Listing, Share
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.words import counted, number
 
@@ -32,7 +32,7 @@ def _pattern(run: Run, z: Matrix) -> Indices:
     return (member / member.sum(axis=1, keepdims=True) @ z).argmax(axis=0)
 
 
-def heat_map(run: Run) -> Iterator[Block]:
+def heat_map(run: Run) -> Iterator[Element]:
     if not run.signature.size:
         return
     _, names, values = run.top_of_signature(MOST_ROWS)
@@ -88,7 +88,7 @@ def _sample_axis(run: Run, columns: Indices) -> tuple[plots.Json, list[plots.Jso
     return plots.named_ticks(run.classes) | {"tickvals": ends - sizes / 2}, borders
 
 
-def top_features(run: Run) -> Iterator[Block]:
+def top_features(run: Run) -> Iterator[Element]:
     if not run.signature.size:
         return
     table, (rows, names, values) = run.tables["features"], run.top_of_signature(MOST_ROWS)
@@ -112,7 +112,7 @@ def top_features(run: Run) -> Iterator[Block]:
     )
 
 
-def score_curve(run: Run) -> Iterator[Block]:
+def score_curve(run: Run) -> Iterator[Element]:
     if (sizing := run.step("size")) is None:
         return
     table = run.tables["features"]
@@ -142,7 +142,7 @@ def score_curve(run: Run) -> Iterator[Block]:
     )
 
 
-def stability(run: Run) -> Iterator[Block]:
+def stability(run: Run) -> Iterator[Element]:
     if (table := run.tables.get("features")) is None or not table["stability"].any():
         return
     shares = table["stability"]

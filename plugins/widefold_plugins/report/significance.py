@@ -8,7 +8,7 @@ import numpy as np
 
 from widefold import Indices, Mask, Names, Table, Vector
 from widefold_plugins.report import plots
-from widefold_plugins.report.blocks import Block, Figure, Listing, Row, Share, Text
+from widefold_plugins.report.elements import Element, Figure, Listing, Row, Share, Text
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.titles import heading_of
 from widefold_plugins.report.words import counted, number
@@ -22,7 +22,7 @@ MOST_PATTERNS = 10
 Effects: TypeAlias = dict[str, Vector]
 
 
-def per_feature_tests(run: Run) -> Iterator[Block]:
+def per_feature_tests(run: Run) -> Iterator[Element]:
     for entry in run.summary["analyses"]:
         table = run.tables.get(entry["table"], {})
         if not _has(table, "p"):

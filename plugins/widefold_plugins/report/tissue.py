@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from widefold import Data, Factor, Indices, Names, Vector
+from widefold.numerics import number_in
 from widefold_plugins.report import plots
-from widefold_plugins.report.blocks import Block, Figure, Text
+from widefold_plugins.report.elements import Element, Figure, Text
 from widefold_plugins.report.run import Run
 
 COORDINATES = (
@@ -39,7 +40,7 @@ class Spots:
         sheet = {name.casefold(): column for name, column in data.sheet.items()}
         if not (pair := next((pair for pair in COORDINATES if sheet.keys() >= set(pair)), None)):
             return None
-        places = np.array([[_number(text) for text in sheet[name]] for name in pair]).T
+        places = np.array([[number_in(text) for text in sheet[name]] for name in pair]).T
         if not (rows := np.flatnonzero(np.isfinite(places).all(axis=1))).size:
             return None
         named = next((sheet[name] for name in SECTIONS if name in sheet), np.full(len(places), "", object))
@@ -67,14 +68,7 @@ class Spots:
         return Figure(title, "", plot, wide=count > 1, height=int(pixels) + 80)
 
 
-def _number(text: str) -> float:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return np.nan
-
-
-def maps(run: Run) -> Iterator[Block]:
+def maps(run: Run) -> Iterator[Element]:
     if (spots := Spots.of(run.data)) is None or run.response is None:
         return
     left_out = f" These are the first {MOST_SECTIONS} of {spots.section_count:,} sections."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from widefold import Mask
-from widefold_plugins.report.blocks import Block, Note, Text, Tile
+from widefold_plugins.report.elements import Element, Note, Text, Tile
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.titles import heading_of
 from widefold_plugins.report.words import counted, joined, span
@@ -27,7 +27,7 @@ def study(run: Run) -> str:
     )
 
 
-def conclusion(run: Run) -> Iterator[Block]:
+def conclusion(run: Run) -> Iterator[Element]:
     if not run.summary["metrics"]:
         return
     summary = run.summary
@@ -79,7 +79,7 @@ def _shuffles(summary: dict[str, Any]) -> str:
     return f"Of {counted(count, 'run')} on shuffled labels, {as_good or 'none'} did as well.{too_few}"
 
 
-def scores(run: Run) -> Iterator[Block]:
+def scores(run: Run) -> Iterator[Element]:
     summary = run.summary
     if not summary["metrics"]:
         return
@@ -96,7 +96,7 @@ def scores(run: Run) -> Iterator[Block]:
         )
 
 
-def other_findings(run: Run) -> Iterator[Block]:
+def other_findings(run: Run) -> Iterator[Element]:
     if (size := run.summary["signature_size"]) is not None:
         yield Text(_signature(run, size))
         if size and not run.summary["metrics"] and run.summary["model"][-1]["use"] != "size.permutation":
@@ -139,5 +139,5 @@ def _outliers(run: Run, flagged: Mask) -> str:
     return sentence
 
 
-def warnings(run: Run) -> Iterator[Block]:
+def warnings(run: Run) -> Iterator[Element]:
     return map(Note, run.results.warnings)

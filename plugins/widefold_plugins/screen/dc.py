@@ -1,9 +1,9 @@
 import numpy as np
 
 from widefold import Data, Indices, Labels, Matrix, Scorer, Screen, Vector, kernel
-from widefold_plugins.moments import reciprocal
-from widefold_plugins.screen.cdf_gaps import gaps_from_overall
-from widefold_plugins.screen.sorting import Order, order_and_spacings
+from widefold.numerics import reciprocal
+from widefold_plugins.solvers.screening.cdf_gaps import gaps_from_overall
+from widefold_plugins.solvers.screening.sorting import Order, order_and_spacings
 
 
 class DistanceCorrelation(Screen):

@@ -1,6 +1,6 @@
 from widefold import Data, Labels, Matrix, Scorer, Screen, Vector, kernel
-from widefold_plugins.screen.centred import Centred
 from widefold_plugins.screen.contrasts import class_contrasts
+from widefold_plugins.solvers.screening.centred import Centred
 
 # Rounding leaves about this share of the variance unexplained when the classes explain all of it.
 LEAST_UNEXPLAINED = 1e-14

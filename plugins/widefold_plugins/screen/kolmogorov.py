@@ -1,9 +1,9 @@
 import math
 
 from widefold import Data, Labels, Matrix, Scorer, Screen
-from widefold_plugins.screen.cdf_gaps import largest_gaps
 from widefold_plugins.screen.slices import sliced
-from widefold_plugins.screen.sorting import order_and_run_lengths
+from widefold_plugins.solvers.screening.cdf_gaps import largest_gaps
+from widefold_plugins.solvers.screening.sorting import order_and_run_lengths
 
 FEWEST_SLICES = 3
 # Distinct fractions of class sizes differ by far more than this, and equal ones should tie.

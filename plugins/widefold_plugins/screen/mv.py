@@ -1,6 +1,6 @@
 from widefold import Data, Labels, Matrix, Scorer, Screen
-from widefold_plugins.screen.cdf_gaps import gaps_from_overall
-from widefold_plugins.screen.sorting import order_and_run_lengths
+from widefold_plugins.solvers.screening.cdf_gaps import gaps_from_overall
+from widefold_plugins.solvers.screening.sorting import order_and_run_lengths
 
 
 class MeanVariance(Screen):

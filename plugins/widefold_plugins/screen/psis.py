@@ -1,7 +1,7 @@
 import numpy as np
 
 from widefold import Data, Labels, Matrix, Scorer, Screen
-from widefold_plugins.screen.centred import Centred
+from widefold_plugins.solvers.screening.centred import Centred
 
 
 class PairwiseSis(Screen):

@@ -1,9 +1,10 @@
 import numpy as np
 
 from widefold import Data, Labels, Matrix, Scorer, Screen
-from widefold_plugins.screen.centred import Centred
-from widefold_plugins.screen.sorting import padded
-from widefold_plugins.screen.sweep import sweep
+from widefold.numerics import column_blocks
+from widefold_plugins.solvers.screening.centred import Centred
+from widefold_plugins.solvers.screening.sorting import padded
+from widefold_plugins.solvers.screening.sweep import sweep
 
 
 class Sirs(Screen):
@@ -29,7 +30,7 @@ class Sirs(Screen):
                 # The sum over the lowest r responses counts once for each sample with just r below it.
                 weight[: n - 1] = np.bincount(np.sort(y).searchsorted(y), minlength=n)[1:] / n**2
             scores = np.empty((len(labels), len(data.features)))
-            for columns in data.slabs():
+            for columns in column_blocks(data.shape):
                 scores[:, columns] = sweep(order, weights, centred.values(columns), power=2)
             return scores
 

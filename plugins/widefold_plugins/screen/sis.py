@@ -1,9 +1,9 @@
 import numpy as np
 
 from widefold import Data, Labels, Matrix, Scorer, Screen
-from widefold_plugins.moments import reciprocal
-from widefold_plugins.screen.centred import Centred
+from widefold.numerics import reciprocal
 from widefold_plugins.screen.contrasts import class_contrasts
+from widefold_plugins.solvers.screening.centred import Centred
 
 
 class Sis(Screen):

@@ -1,7 +1,7 @@
 import numpy as np
 
 from widefold import Data, Scorer, Screen
-from widefold_plugins.moments import unit_columns
+from widefold.numerics import column_blocks, eigenpairs, unit_columns
 from widefold_plugins.screen.f import AnovaF
 
 
@@ -19,11 +19,9 @@ class Whitened(Screen):
 
     def prepare(self, data: Data) -> Scorer:
         x = unit_columns(data.x)
-        values, vectors = np.linalg.eigh(x @ x.T)
-        real = values > values[-1] * max(x.shape) * np.finfo(float).eps
-        if real.any():
-            values, vectors = values[real], vectors[:, real]
+        values, vectors = eigenpairs(x @ x.T, max(x.shape) * np.finfo(float).eps)
+        if values.size:
             damping = (vectors / np.sqrt(np.maximum(values, np.median(values)))) @ vectors.T
-            for columns in data.slabs():
+            for columns in column_blocks(x.shape):
                 x[:, columns] = damping @ x[:, columns]
         return AnovaF().prepare(data.with_matrix(x, data.features))

@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Labels, Matrix, Scorer, Screen, Vector, kernel
-from widefold_plugins.screen.centred import Centred
 from widefold_plugins.screen.contrasts import class_contrasts
 from widefold_plugins.screen.slices import sliced
+from widefold_plugins.solvers.screening.centred import Centred
 
 USUAL_SLICES = 10
 SAMPLES_PER_SLICE = 5
@@ -60,7 +60,7 @@ class WeightedLeverage(Screen):
             """Made anew for each use, so that no copy is held during a decomposition."""
             return centred.values().T if n <= p else centred.values()
 
-        values, vectors = _eigenpairs(_gram(tall()))
+        values, vectors = _eigenpairs(_cross_product(tall()))
         values, vectors = values[::-1][:most], vectors[:, ::-1]
         if self.scaled or values[-1] > values[0] * TRUSTED_EIGENVALUE:
             singular = np.sqrt(values[values > values[0] * rounding])
@@ -80,7 +80,7 @@ class WeightedLeverage(Screen):
         return int((SPIKE_COST * np.arange(1, len(shares) + 1) / np.sqrt(n) - gained).argmin()) + 1
 
 
-def _gram(columns: Matrix) -> Matrix:
+def _cross_product(columns: Matrix) -> Matrix:
     return columns.T @ columns
 
 

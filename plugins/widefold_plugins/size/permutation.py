@@ -5,10 +5,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from widefold import Indices, Labels, Matrix, Ranking, SizeRule, Vector
+from widefold.numerics import MEMORY_CELLS, runs
 
 USUAL_LEVELS = {"fdr": 0.1, "fwer": 0.05}
 SHUFFLES_PER_BLOCK = 64
-SCORES_PER_BLOCK = 2**22
 # Scores this close, relative to their size, differ by rounding alone.
 TIE = 1e-12
 
@@ -56,9 +56,8 @@ class Permutation(SizeRule):
         return sizes
 
     def _null_scores(self, ranking: Ranking, labels: Labels) -> Iterator[Matrix]:
-        block = np.clip(SCORES_PER_BLOCK // len(ranking.usable), 1, SHUFFLES_PER_BLOCK)
-        for first in range(0, self.permutations, block):
-            scores = ranking.rescore(labels.permuted(min(block, self.permutations - first), first))
+        for numbers in runs(self.permutations, min(MEMORY_CELLS // len(ranking.usable), SHUFFLES_PER_BLOCK)):
+            scores = ranking.rescore(labels.permuted(numbers.stop - numbers.start, numbers.start))
             yield scores if ranking.usable.all() else scores.compress(ranking.usable, axis=1)
 
     def _bars(self, null: Iterator[Matrix], p: int) -> Vector:

@@ -5,11 +5,10 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Findings, Labels, Matrix, SignificanceTest, Vector
-from widefold_plugins.dwd.pairs import Settings, class_pairs, fit_pairs
-from widefold_plugins.moments import reciprocal
-from widefold_plugins.test.separation import STATISTICS
+from widefold.numerics import CACHE_CELLS, centred_gram, column_means, permutation_p, reciprocal, runs_within
+from widefold_plugins.solvers.dwd.pairs import Settings, class_pairs, fit_pairs
+from widefold_plugins.solvers.separation import STATISTICS
 
-CELLS_AT_ONCE = 2**17
 TIE = 1e-12
 LEVEL = 0.05
 BALANCED_SHARE, FEWEST_BALANCED = 0.1, 10
@@ -38,7 +37,7 @@ class DiProPerm(SignificanceTest):
     """How many relabellings, each within batches and respecting groups."""
 
     def test(self, data: Data) -> Findings:
-        gram, labels = _centred_gram(data), data.response
+        gram, labels = centred_gram(data.x, column_means(data.x)), data.response
         found = self._permutation_test(gram, labels)
         verdict = (
             "The classes differ" if found["p"] <= LEVEL else "No difference between the classes is shown"
@@ -74,18 +73,17 @@ class DiProPerm(SignificanceTest):
 
     def _permutation_test(self, gram: Matrix, labels: Labels) -> dict[str, Any]:
         observed = float(self._separation(gram, labels)[0])
-        at_once = max(CELLS_AT_ONCE // (len(gram) * len(class_pairs(len(labels.classes)))), 1)
         null, imbalance = np.empty((2, self.permutations))
-        for first in range(0, self.permutations, at_once):
-            block = labels.permuted(min(at_once, self.permutations - first), first)
-            null[first : first + at_once] = self._separation(gram, block)
-            imbalance[first : first + at_once] = _imbalance(labels, block)
+        projections_each = len(gram) * len(class_pairs(len(labels.classes)))
+        for numbers in runs_within(CACHE_CELLS, self.permutations, projections_each):
+            permuted = labels.permuted(numbers.stop - numbers.start, numbers.start)
+            null[numbers], imbalance[numbers] = self._separation(gram, permuted), _imbalance(labels, permuted)
         # Relabellings that mix the classes evenly carry none of the real difference. They give no
         # valid p-value, but they are the right yardstick for its size.
         limit = np.sort(imbalance)[max(int(BALANCED_SHARE * len(null)), FEWEST_BALANCED) - 1]
         return {
             "statistic": observed,
-            "p": float((1 + np.count_nonzero(null >= observed * (1 - TIE))) / (1 + len(null))),
+            "p": permutation_p(observed, null),
             "z": _standardised(observed, null),
             "effect_size": _standardised(observed, null[imbalance <= limit * (1 + TIE)])
             * _overlap_factor(labels),
@@ -104,15 +102,6 @@ class DiProPerm(SignificanceTest):
         projections *= reciprocal(np.sqrt((projections * coefficients).sum(axis=1).clip(0)))[:, None]
         gaps = STATISTICS[self.statistic](projections, lower, upper).clip(0).reshape(len(labels), -1)
         return np.sqrt((gaps**2).mean(axis=1))
-
-
-def _centred_gram(data: Data) -> Matrix:
-    gram = np.zeros((len(data.x), len(data.x)))
-    for columns in data.slabs():
-        slab = data.x[:, columns] - data.x[0, columns]
-        slab -= slab.mean(axis=0)
-        gram += slab @ slab.T
-    return gram
 
 
 def _imbalance(labels: Labels, relabellings: Labels) -> Vector:

@@ -8,16 +8,17 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Findings, Indices, Mask, Method, Names, SignificanceTest, Vector, listed
-from widefold_plugins.linear.evidence import Evidence, Moderation, weigh
-from widefold_plugins.linear.options import Designed
-from widefold_plugins.linear.strata import Stratum, strata_of
+from widefold.numerics import q_values
+from widefold_plugins.solvers.linear.evidence import Evidence, Moderation, fit_evidence
+from widefold_plugins.solvers.linear.options import Designed
+from widefold_plugins.solvers.linear.strata import Stratum, strata_of
 
 # On a log scale no value is this many times the median.
 RAW_SKEW = 30
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Decisions:
     statistic: Vector
     p: Vector
     q: Vector | None
@@ -27,15 +28,6 @@ class Verdicts:
     summary: dict[str, Any] = field(default_factory=dict)
 
 
-def q_values(p: Vector) -> Vector:
-    """By Benjamini and Hochberg. A feature with no p-value is not counted."""
-    known = np.flatnonzero(~np.isnan(p))
-    order = known[np.argsort(p[known])]
-    q = np.full(len(p), np.nan)
-    q[order] = np.minimum.accumulate((p[order] * len(order) / np.arange(1, len(order) + 1))[::-1])[::-1]
-    return q
-
-
 class PerFeatureTest(Designed, SignificanceTest):
     alpha: float = Field(0.05, gt=0, lt=1)
     """The false discovery rate at which features are called."""
@@ -43,41 +35,41 @@ class PerFeatureTest(Designed, SignificanceTest):
     def moderation(self) -> Moderation:
         return "none"
 
-    def judge(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> Verdicts:
+    def decide(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> Decisions:
         statistic, p = evidence.f_test()
         q = q_values(p)
-        return Verdicts(statistic, p, q, q <= self.alpha)
+        return Decisions(statistic, p, q, q <= self.alpha)
 
     def test(self, data: Data) -> Findings:
         design = self.design_for(data)
         strata, coefficients = strata_of(design), design.coefficients(design.tested)
-        evidence = weigh(data, strata, self.moderation())
-        verdicts, effects = self.judge(evidence, data, strata), evidence.effects
+        evidence = fit_evidence(data, strata, self.moderation())
+        decisions, effects = self.decide(evidence, data, strata), evidence.effects
         summary = {
-            "called": int(verdicts.called.sum()),
+            "called": int(decisions.called.sum()),
             "alpha": self.alpha,
-            "tested": int(np.count_nonzero(~np.isnan(verdicts.p))),
-            "controls_fdr": verdicts.q is not None,
+            "tested": int(np.count_nonzero(~np.isnan(decisions.p))),
+            "controls_fdr": decisions.q is not None,
             "terms": [":".join(term) for term in design.tested],
             "coefficients": coefficients,
             **self._model_summary(evidence, data, strata),
-            **verdicts.summary,
+            **decisions.summary,
         }
         del evidence  # The table takes the room of the scores.
-        order = _ranked(verdicts.p)
+        order = _ranked(decisions.p)
         for row in effects:
             row[:] = row[order]
         table = {
             "feature": data.features[order],
-            "statistic": verdicts.statistic[order],
-            "p": verdicts.p[order],
-            "q": np.full(len(order), np.nan) if verdicts.q is None else verdicts.q[order],
+            "statistic": decisions.statistic[order],
+            "p": decisions.p[order],
+            "q": np.full(len(order), np.nan) if decisions.q is None else decisions.q[order],
             **{f"effect_{name}": row for name, row in zip(coefficients, effects, strict=True)},
         }
-        if verdicts.model_class is not None:
-            table["model_class"] = verdicts.model_class[order]
-        notes = design.notes() + _notes(data, verdicts.p)
-        return Findings(self._headline(summary), summary, table, verdicts.called, notes)
+        if decisions.model_class is not None:
+            table["model_class"] = decisions.model_class[order]
+        notes = design.notes() + _notes(data, decisions.p)
+        return Findings(self._headline(summary), summary, table, decisions.called, notes)
 
     def _model_summary(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> dict[str, Any]:
         compared = [("between" if stratum.averaged else "within") + " groups" for stratum in strata]

@@ -6,13 +6,19 @@ from pydantic import model_validator
 from scipy.special import stdtrit
 
 from widefold import Data, Indices, InputError, Mask, Vector
-from widefold_plugins.linear.evidence import Block, Evidence, Moderation, runs
-from widefold_plugins.linear.strata import Stratum, strata_of
-from widefold_plugins.linear.subsets import MOST_FOR_HULL, Curves, Search, entry_slopes
-from widefold_plugins.test.bootstrap_null import bootstrap_tail
-from widefold_plugins.test.gaussian_null import DIRECTIONS, DIRECTIONS_WITH_GAPS, GaussianNull, SidakNull
-from widefold_plugins.test.per_feature import TrendedTest, Verdicts, q_values
-from widefold_plugins.test.selecting import class_summary, model_classes
+from widefold.numerics import q_values
+from widefold_plugins.solvers.linear.bootstrap_null import bootstrap_tail
+from widefold_plugins.solvers.linear.evidence import Evidence, Moderation, Testable, few_at_a_time
+from widefold_plugins.solvers.linear.gaussian_null import (
+    DIRECTIONS,
+    DIRECTIONS_WITH_GAPS,
+    GaussianNull,
+    SidakNull,
+)
+from widefold_plugins.solvers.linear.selecting import class_summary, model_classes
+from widefold_plugins.solvers.linear.strata import Stratum, strata_of
+from widefold_plugins.solvers.linear.subsets import MOST_FOR_HULL, Curves, Search, entry_slopes
+from widefold_plugins.test.per_feature import Decisions, TrendedTest
 
 FEWEST_DRAWS, MOST_DRAWS = 100, 10_000
 CLASS_LEVEL = 0.01
@@ -63,12 +69,12 @@ class RateDistortionTest(TrendedTest):
     def moderation(self) -> Moderation:
         return super().moderation() if self.moderated else "none"
 
-    def judge(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> Verdicts:
+    def decide(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> Decisions:
         search = self.search if len(evidence.scores) <= MOST_FOR_HULL else "forward"
         slopes = np.full(len(evidence.dof), np.nan)
-        for block in evidence.blocks():
-            for features in runs(block.features):
-                slopes[features] = entry_slopes(block.gram, evidence.products(block, features), search)
+        for testable in evidence.testables():
+            for features in few_at_a_time(testable.features):
+                slopes[features] = entry_slopes(testable.gram, evidence.products(testable, features), search)
         combined = self.null == "gaussian" and self.combined is not False
         if self.null == "bootstrap":
             draws = max(FEWEST_DRAWS, math.ceil(1 / self.alpha))
@@ -79,14 +85,14 @@ class RateDistortionTest(TrendedTest):
         called = q <= self.alpha
         cut_off = slopes.min(where=called & by_slope, initial=np.inf)
 
-        def choose(block: Block, features: Indices, curves: Curves) -> Indices:
-            price = min(cut_off, stdtrit(block.dof, CLASS_LEVEL / 2) ** 2)
+        def choose(testable: Testable, features: Indices, curves: Curves) -> Indices:
+            price = min(cut_off, stdtrit(testable.dof, CLASS_LEVEL / 2) ** 2)
             # Just under its own entry slope, so that no called feature is left with nothing.
             return curves.chosen(slopes[features].clip(None, price) * (1 - 1e-9))
 
         classes = model_classes(evidence, called, search, choose)
         summary = {"search": search, "combined": combined, "slope": None if np.isinf(cut_off) else cut_off}
-        return Verdicts(slopes, p, q, called, classes, summary | class_summary(classes, called))
+        return Decisions(slopes, p, q, called, classes, summary | class_summary(classes, called))
 
 
 def _gaussian_tail(
@@ -95,15 +101,15 @@ def _gaussian_tail(
     """The p-values, and where it is the slope and not the F test that gives them."""
     p, by_slope = evidence.f_test()[1], slopes > 0
     nulls: dict[tuple[bytes, float], GaussianNull | SidakNull] = {}
-    for block in evidence.blocks():
+    for testable in evidence.testables():
         # Samples that are replicates of each other leave the same design when they are missing.
-        key = (block.gram.round(9) + 0.0).tobytes(), block.dof
-        if key not in nulls and not 1 < len(block.kept) <= len(evidence.scores) <= MOST_FOR_HULL:
-            nulls[key] = SidakNull(block)
+        key = (testable.gram.round(9) + 0.0).tobytes(), testable.dof
+        if key not in nulls and not 1 < len(testable.kept) <= len(evidence.scores) <= MOST_FOR_HULL:
+            nulls[key] = SidakNull(testable)
         elif key not in nulls:
-            directions = DIRECTIONS if block.samples == len(data.x) else DIRECTIONS_WITH_GAPS
-            nulls[key] = GaussianNull(block.triangle, block.dof, search, directions, data.seed)
-        for features in runs(block.features[by_slope[block.features]]):
+            directions = DIRECTIONS if testable.samples == len(data.x) else DIRECTIONS_WITH_GAPS
+            nulls[key] = GaussianNull(testable.triangle, testable.dof, search, directions, data.seed)
+        for features in few_at_a_time(testable.features[by_slope[testable.features]]):
             tail = nulls[key].tail(slopes[features])
             if combined:
                 by_slope[features] = tail <= p[features]

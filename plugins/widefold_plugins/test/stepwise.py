@@ -3,12 +3,13 @@ from typing import Literal
 import numpy as np
 
 from widefold import Data, Matrix
-from widefold_plugins.linear.evidence import Evidence, runs
-from widefold_plugins.linear.strata import Stratum
-from widefold_plugins.linear.subsets import curves
-from widefold_plugins.linear.tails import upper_tail
-from widefold_plugins.test.per_feature import PerFeatureTest, Verdicts, q_values
-from widefold_plugins.test.selecting import class_summary, model_classes
+from widefold.numerics import q_values
+from widefold_plugins.solvers.linear.evidence import Evidence, few_at_a_time
+from widefold_plugins.solvers.linear.selecting import class_summary, model_classes
+from widefold_plugins.solvers.linear.strata import Stratum
+from widefold_plugins.solvers.linear.subsets import curves
+from widefold_plugins.solvers.linear.tails import upper_tail
+from widefold_plugins.test.per_feature import Decisions, PerFeatureTest
 
 
 class Stepwise(PerFeatureTest):
@@ -27,7 +28,7 @@ class Stepwise(PerFeatureTest):
     corrected: bool = True
     """In the forward search, allow for the strongest coefficient having been picked from several."""
 
-    def judge(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> Verdicts:
+    def decide(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> Decisions:
         statistics, p = self._partial_tests(evidence)
         sizes, undecided = np.zeros(p.shape[1], np.int64), np.arange(p.shape[1])
         forward = self.search == "forward"
@@ -39,17 +40,21 @@ class Stepwise(PerFeatureTest):
         classes = model_classes(evidence, called, self.search, lambda _, at, found: found.of_size(sizes[at]))
         deciding = (0 if forward else (sizes - 1).clip(0)), np.arange(len(sizes))
         q = q_values(p[0]) if forward and self.corrected else None
-        return Verdicts(statistics[deciding], p[deciding], q, called, classes, class_summary(classes, called))
+        return Decisions(
+            statistics[deciding], p[deciding], q, called, classes, class_summary(classes, called)
+        )
 
     def _partial_tests(self, evidence: Evidence) -> tuple[Matrix, Matrix]:
         """Sizes from 1 up by features: the test of the last coefficient, against that model's residual."""
         statistics, p = np.full((2, *evidence.scores.shape), np.nan)
-        for block in evidence.blocks():
-            for features in runs(block.features):
-                gains = curves(block.gram, evidence.products(block, features), self.search).gains
-                for step, unused in enumerate(reversed(range(len(block.kept)))):
-                    variance = 1 + (gains[-1] - gains[step + 1] - unused) / (block.dof + unused)
+        for testable in evidence.testables():
+            for features in few_at_a_time(testable.features):
+                gains = curves(testable.gram, evidence.products(testable, features), self.search).gains
+                for step, unused in enumerate(reversed(range(len(testable.kept)))):
+                    variance = 1 + (gains[-1] - gains[step + 1] - unused) / (testable.dof + unused)
                     statistics[step, features] = partial = (gains[step + 1] - gains[step]).clip(0) / variance
                     candidates = unused + 1 if self.search == "forward" and self.corrected else 1
-                    p[step, features] = (upper_tail(partial, 1, block.dof + unused) * candidates).clip(0, 1)
+                    p[step, features] = (upper_tail(partial, 1, testable.dof + unused) * candidates).clip(
+                        0, 1
+                    )
         return statistics, p

@@ -14,7 +14,7 @@ IDLE_SECONDS, IDLE_BYTES = 0.03, 2**15
 
 
 def watch(stalled: Callable[[], None]) -> None:
-    """Calls `stalled`, from another thread, after a few seconds without work."""
+    """Caller `stalled`, from another thread, after a few seconds without work."""
     patience = float(os.environ.get("MLFLOW_HTTP_REQUEST_TIMEOUT") or PATIENCE_SECONDS)
 
     def wait_for_idleness() -> None:

@@ -12,7 +12,7 @@ def check(
     samples: Annotated[Path | None, Option(help="Check this sample sheet instead of the workflow's.")] = None,
 ) -> None:
     """Read and audit a workflow's data and show its plan, without fitting anything."""
-    from widefold.checking import check_workflow
+    from widefold.engine.check import check_workflow
     from widefold.workflow.loading import read_workflow, with_files
 
     plugins = widefold.Plugins()

@@ -9,7 +9,7 @@ def methods(
 ) -> None:
     """List the methods, or show one method's parameters and advice."""
     from widefold.cli.catalogue import describe, overview, reference
-    from widefold.plugins import Plugins
+    from widefold.plugins.manager import Plugins
 
     plugins = Plugins()
     print(describe(plugins.method(name)) if name else reference(plugins) if markdown else overview(plugins))

@@ -19,7 +19,7 @@ def predict(
     any_scale: Annotated[bool, Option("--any-scale", help="Accept values unlike the training ones.")] = False,
 ) -> None:
     """Apply a saved model to new samples."""
-    from widefold.output.files import write_table
+    from widefold.results.files import write_table
 
     if out.resolve() in {file.resolve() for file in (model, matrix, samples) if file}:
         raise widefold.InputError(f"{out} is one of the inputs. Choose another --out.")

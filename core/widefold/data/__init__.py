@@ -1,0 +1,1 @@
+"""The matrix, its storage and what its values are."""

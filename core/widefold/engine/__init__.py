@@ -1,0 +1,1 @@
+"""Planning, fitting, validating and permuting."""

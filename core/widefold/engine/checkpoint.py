@@ -1,0 +1,105 @@
+"""What an unfinished run has done so far, kept so that --resume repeats little of it."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from widefold.engine.provenance import require_same_run
+from widefold.engine.task import Outcome, Task
+from widefold.errors import InputError
+from widefold.numerics.arrays import Vector, as_names
+
+FILE_NAME = ".checkpoint"
+TABLES = """
+    -- A commit then survives a killed process without waiting for the disk.
+    PRAGMA synchronous = OFF;
+    CREATE TABLE IF NOT EXISTS provenance (json TEXT);
+    CREATE TABLE IF NOT EXISTS outcomes (key TEXT PRIMARY KEY, json TEXT, scores BLOB, permuted INTEGER);
+    CREATE TABLE IF NOT EXISTS waves (scores BLOB);
+"""
+
+
+class AlreadyFinished(InputError):
+    """A run was to be resumed that needs no more work."""
+
+
+class Checkpoint:
+    """Without a folder it keeps nothing."""
+
+    def __init__(self, folder: Path | None, finished: dict[str, Any] | None = None) -> None:
+        """`finished` is the summary that the folder holds, if its run is complete."""
+        self._path, self._finished = folder and folder / FILE_NAME, finished
+        self._database: sqlite3.Connection | None = None
+        self._permuting = False
+
+    def open(self, provenance: dict[str, Any]) -> None:
+        """Starts a checkpoint, or takes up the one that is there if it is of the same run."""
+        if self._path is None:
+            return
+        if self._finished is not None:
+            require_same_run(self._finished, provenance, self._path.parent)
+            raise AlreadyFinished(f"The run in {self._path.parent} is finished; there is nothing to resume.")
+        with self._explained():
+            self._database = sqlite3.connect(self._path, isolation_level=None)
+            self._database.executescript(TABLES)
+        if stored := self._ask("SELECT json FROM provenance"):
+            require_same_run(json.loads(stored[0][0]), provenance, self._path.parent)
+        else:
+            self._ask("INSERT INTO provenance VALUES (?)", json.dumps(provenance))
+
+    def close(self, discard: bool) -> None:
+        if self._database and self._path:
+            self._database.close()
+            if discard:
+                self._path.unlink()
+
+    def recall(self, task: Task) -> Outcome | None:
+        if not self._database or not (
+            rows := self._ask("SELECT json, scores FROM outcomes WHERE key = ?", _key(task))
+        ):
+            return None
+        shape, widths, signatures, seconds = json.loads(rows[0][0])
+        named = {int(candidate): as_names(features) for candidate, features in signatures.items()}
+        return Outcome(np.frombuffer(rows[0][1]).reshape(shape), np.array(widths), named, seconds)
+
+    def keep(self, task: Task, outcome: Outcome) -> None:
+        if self._database:
+            signatures = {candidate: features.tolist() for candidate, features in outcome.signatures.items()}
+            rest = json.dumps([outcome.scores.shape, outcome.widths.tolist(), signatures, outcome.seconds])
+            row = _key(task), rest, outcome.scores.tobytes(), self._permuting
+            self._ask("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?)", *row)
+
+    def begin_permuting(self) -> list[Vector]:
+        """The null scores of the waves that are done."""
+        self._permuting = True
+        return [np.frombuffer(scores) for (scores,) in self._ask("SELECT scores FROM waves ORDER BY rowid")]
+
+    def keep_wave(self, scores: Vector) -> None:
+        self._ask("INSERT INTO waves VALUES (?)", scores.tobytes())
+        self._ask("DELETE FROM outcomes WHERE permuted")
+
+    def _ask(self, statement: str, *values: object) -> list[Any]:
+        with self._explained():
+            return self._database.execute(statement, values).fetchall() if self._database else []
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise InputError(
+                f"{self._path}: cannot keep the run's progress: {error}. Make room, or choose another --out."
+            ) from None
+
+
+def _key(task: Task) -> str:
+    parts = task.train, task.held_out, task.labels.values, task.wanted
+    return "".join(hashlib.sha256(part.tobytes()).hexdigest()[:32] for part in parts) + str(
+        task.records_signatures
+    )

@@ -1,0 +1,97 @@
+"""The folds of a study, as the Rust core plans them."""
+
+from dataclasses import dataclass
+
+from widefold import _core
+from widefold.data.data import Data
+from widefold.engine.grid import Grid
+from widefold.errors import InputError
+from widefold.outcomes.labels import Labels
+from widefold.workflow.schema import ValidateSettings
+
+MOST_FITS = 100_000_000
+MOST_PLANNED_SAMPLES = 25_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    splits: list[_core.Split]
+    """One for each repeat."""
+    tasks: list[_core.Task]
+    """One for each distinct training set."""
+    folds: list[_core.Fold]
+
+
+def make_plan(data: Data, labels: Labels, folds: int | str, repeats: int, nested: bool) -> Plan:
+    try:
+        splits = [labels.split(folds, 0)]
+        _require_plannable(splits[0], repeats)
+        splits += [labels.split(folds, repeat) for repeat in range(1, repeats)]
+    except _core.SplitError as error:
+        raise InputError(_explain(data, folds, *error.args)) from None
+    return Plan(splits, *labels.design(stratifying=True).plan(splits, nested))
+
+
+def checked_plan(data: Data, grid: Grid, wanted: ValidateSettings) -> tuple[Plan, list[str]]:
+    """The plan of a run, if it can be carried out, and notes on where it falls short."""
+    plan = make_plan(data, data.response, wanted.folds, wanted.distinct_repeats, grid.needs_inner_folds)
+    _require_feasible(plan, grid, wanted.permutations)
+    return plan, _notes(plan, grid, wanted.folds)
+
+
+def _require_plannable(split: _core.Split, repeats: int) -> None:
+    folds = int(split.outer.max()) + 1
+    if folds * repeats * len(split.outer) > MOST_PLANNED_SAMPLES:
+        raise InputError(
+            f"{folds * repeats:,} folds of {len(split.outer):,} samples are past the limit of "
+            f"{MOST_PLANNED_SAMPLES:,} for their product. Ask for fewer folds or repeats."
+        )
+
+
+def planned_fits(plan: Plan, grid: Grid, permutations: int) -> int:
+    """Every candidate on every training set, then one repeat's fits for each permutation."""
+    first = [fold for fold in plan.folds if fold.repeat == 0]
+    inner = {reading.task for fold in first for reading in fold.inner} if grid.size > 1 else set()
+    each_permutation = len(inner) * grid.size + len(first) if grid.classifiers else 0
+    return len(plan.tasks) * grid.size + permutations * each_permutation
+
+
+def _require_feasible(plan: Plan, grid: Grid, permutations: int) -> None:
+    if (fits := planned_fits(plan, grid, permutations)) > MOST_FITS:
+        raise InputError(
+            f"the workflow needs {fits:,} fits, past the limit of {MOST_FITS:,}. "
+            "Tune fewer values, or ask for fewer permutations or repeats."
+        )
+
+
+def _notes(plan: Plan, grid: Grid, folds: int | str) -> list[str]:
+    """Refuses tuning that has no inner folds to do it in, and tells of folds that fall short."""
+    notes = []
+    if grid.needs_inner_folds and not all(fold.inner for fold in plan.folds):
+        if grid.size > 1:
+            raise InputError(
+                "a class has too few samples (or groups) to tune inside the folds; it needs at least 3. "
+                "Remove `tune` and `either`, or leave the class out with `keep`."
+            )
+        notes.append(
+            "A class is too small for inner folds, so the validated probabilities are not calibrated."
+        )
+    made = len(plan.folds) // len(plan.splits)
+    if isinstance(folds, int) and made < folds:
+        notes.append(f"There are only {made} samples or groups, so there are {made} folds, not {folds}.")
+    return notes
+
+
+def _explain(data: Data, folds: int | str, kind: str, code: int) -> str:
+    if kind == "group across batches" and data.group:
+        return (
+            f'folds = "batch" would split the group {data.group.levels[code]!r}, which has samples in '
+            "more than one batch. Use a number of folds."
+        )
+    if kind != "rare class" or not data.classes:
+        return "there are too few samples, groups or batches to hold any out. At least two are needed."
+    unit = "batch" if folds == "batch" else "group" if data.group else "sample"
+    return (
+        f"the class {data.classes[code]!r} cannot be in every training set: it needs more than one {unit}. "
+        "Leave it out with `keep`, or merge it with another class."
+    )

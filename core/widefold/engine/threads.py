@@ -1,0 +1,55 @@
+"""Runs tasks on this machine."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from threading import Event
+
+import psutil
+import scipy.linalg  # noqa: F401  (its BLAS must be loaded before its threads can be limited)
+from threadpoolctl import threadpool_limits
+
+from widefold.data.data import Data
+from widefold.engine.grid import Grid
+from widefold.engine.task import Outcome, Task, run_task
+
+# A task may hold its samples, a step's output, and a screen's own layout of them.
+COPIES_PER_TASK = 4
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def default_jobs(data: Data) -> int:
+    """A thread for each core, or as many as the free memory has room for."""
+    return max(min(usable_cores(), psutil.virtual_memory().available // (COPIES_PER_TASK * data.x.nbytes)), 1)
+
+
+def one_blas_thread() -> threadpool_limits:
+    """The engine owns the threads, and one BLAS thread gives the same sums on any number of cores."""
+    return threadpool_limits(1)
+
+
+@dataclass(frozen=True)
+class Threads:
+    data: Data
+    grid: Grid
+    count: int
+
+    def thread_count(self) -> int:
+        return self.count
+
+    def execute(self, tasks: dict[int, Task]) -> Iterator[tuple[int, Outcome]]:
+        cancelled = Event()
+        with ThreadPoolExecutor(self.count) as pool:
+            try:
+                numbers = {
+                    pool.submit(run_task, self.data, self.grid, t, cancelled): n for n, t in tasks.items()
+                }
+                for future in as_completed(numbers):
+                    yield numbers[future], future.result()
+            finally:
+                cancelled.set()
+                pool.shutdown(cancel_futures=True)

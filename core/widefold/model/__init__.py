@@ -1,0 +1,1 @@
+"""The fitted pipeline, its file, and applying it to new samples."""

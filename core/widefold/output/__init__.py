@@ -1,1 +1,0 @@
-"""Writes results to disk, whole or not at all."""

@@ -1,0 +1,1 @@
+"""What a run found, in memory and as files."""

@@ -1,0 +1,108 @@
+"""Everything that a run found."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from widefold.data.data import Data
+from widefold.errors import InputError, listed
+from widefold.model.model import Model
+from widefold.numerics.arrays import Table
+from widefold.results.previews import Previews
+from widefold.stages.analysis import Analysis, Findings
+from widefold.workflow.schema import Workflow
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+MADE_BY = {
+    "features": "a screen, or a classifier that selects features",
+    "predictions": "a classify step",
+    "tests": "a test of each feature",
+    "pca": "a pca step",
+    "clusters": "a cluster step",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """Its data frames have the columns of the CSV files. pandas is imported when one is asked for."""
+
+    workflow: Workflow
+    data: Data
+    """The samples that were analysed, as they were read."""
+    summary: dict[str, Any]
+    """What summary.json holds."""
+    tables: dict[str, Table]
+    """Each CSV file's columns, under its name without the ending."""
+    model: Model | None
+    findings: tuple[tuple[Analysis, Findings], ...]
+    """What each test and cluster step gave."""
+    adjusted: Data | None
+    """The batch step's output, if it has `save = true`."""
+    previews: Previews
+    folder: Path | None
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.summary["warnings"]
+
+    @property
+    def metrics(self) -> "DataFrame":
+        """A row for each validated score: its `value`, and the `low` and `high` ends of its 95% interval."""
+        from widefold.results.frames import metrics_frame
+
+        return metrics_frame(self.summary)
+
+    @property
+    def features(self) -> "DataFrame":
+        return self.frame("features")
+
+    @property
+    def predictions(self) -> "DataFrame":
+        return self.frame("predictions")
+
+    @property
+    def tests(self) -> "DataFrame":
+        return self.frame("tests")
+
+    @property
+    def pca(self) -> "DataFrame":
+        return self.frame("pca")
+
+    @property
+    def clusters(self) -> "DataFrame":
+        return self.frame("clusters")
+
+    def frame(self, name: str) -> "DataFrame":
+        """Any of the tables, such as "tests-2" for a second test step's."""
+        from widefold.results.frames import as_frame
+
+        if name not in self.tables:
+            needs = f", which takes {MADE_BY[name]}" if name in MADE_BY else ""
+            raise AttributeError(
+                f"this run has no table {name!r}{needs}. It has {listed(self.tables) or 'none'}."
+            )
+        return as_frame(self.tables[name])
+
+    def predict(self, matrix: object, samples: object = None, **options: Any) -> "DataFrame":
+        """The model's predictions for new samples. The options are those of `Model.predict`."""
+        from widefold.results.frames import as_frame
+
+        if self.model is None:
+            raise InputError("this workflow only tests, so it has no model. Add a classify step.")
+        return as_frame(self.model.predict(matrix, samples, **options))
+
+    def __repr__(self) -> str:
+        samples, features = self.data.x.shape
+        parts = [f"{samples:,} samples", f"{features:,} features"]
+        if score := self.summary["metrics"].get("balanced_accuracy"):
+            low, high = self.summary["intervals"]["balanced_accuracy"]
+            parts.append(f"balanced accuracy {score:.2f} ({low:.2f} to {high:.2f})")
+        parts += [f"warnings: {len(self.warnings)}", f"tables: {', '.join(self.tables) or 'none'}"]
+        return f"<Results of {self.workflow.name!r}: {'; '.join(parts)}>"
+
+    def _repr_html_(self) -> str:
+        from widefold.results.frames import notebook_display
+
+        return notebook_display(self.summary, self.tables)

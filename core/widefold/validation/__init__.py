@@ -1,1 +1,0 @@
-"""Nested cross-validation and the permutation test, with equal work done once."""

@@ -1,0 +1,1 @@
+"""The mathematics behind the methods, where it is long or several share it."""

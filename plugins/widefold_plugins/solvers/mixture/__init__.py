@@ -1,0 +1,1 @@
+"""Normal mixtures with sparse means."""

@@ -1,0 +1,1 @@
+"""Sample space, robust estimates and outlier cut-offs for the PCA methods."""

@@ -1,0 +1,1 @@
+"""Sorting, sweeping and projecting for a stack of label vectors."""
