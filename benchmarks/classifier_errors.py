@@ -3,7 +3,7 @@
     python benchmarks/classifier_errors.py DATA [--splits 50]
 
 DATA holds the folders alon-colon and west-breast, each with matrix.tsv.gz (features in rows) and
-samples.csv. Every method gets the same stratified splits, and tunes itself within the training part.
+samples.csv. Every method gets the same stratified splits, and is tuned within the training part.
 """
 
 import argparse
@@ -14,8 +14,8 @@ import pandas as pd
 from sklearn.model_selection import StratifiedShuffleSplit
 from threadpoolctl import threadpool_limits
 
-from harness import data_of
-from widefold import Plugins
+from widefold import Plugins, estimator
+from widefold_plugins.classify.tuned import Selecting
 
 STEPS = [
     ("fivm", {}),
@@ -48,11 +48,10 @@ def cell(method, x: np.ndarray, y: np.ndarray, training: int, splits: int) -> st
     splitter = StratifiedShuffleSplit(
         splits, train_size=training, test_size=len(y) - training, random_state=0
     )
-    for seed, (train, test) in enumerate(splitter.split(x, y)):
-        state = method.fit(data_of(x[train], y[train], seed=seed))
-        errors.append((method.apply(state, data_of(x[test])).argmax(axis=1) != y[test]).mean())
-        if (chosen := method.chosen(state)) is not None:
-            sizes.append(len(chosen))
+    for train, test in splitter.split(x, y):
+        errors.append(1 - method.fit(x[train], y[train]).score(x[test], y[test]))
+        if isinstance(method.model_.steps[-1].method, Selecting):
+            sizes.append(len(method.signature_))
     return f"{100 * np.mean(errors):.1f}" + (f" ({np.median(sizes):g})" if sizes else "")
 
 
@@ -69,7 +68,10 @@ def main() -> None:
     for name, settings in STEPS:
         kind = Plugins().method(f"classify.{name}")
         columns = [(True, colon), (False, colon), (True, nodes), (True, receptor)]
-        cells = [cell(kind(**settings, balanced=flag), *data, arguments.splits) for flag, data in columns]
+        cells = [
+            cell(estimator(kind.name, **settings, balanced=flag), *data, arguments.splits)
+            for flag, data in columns
+        ]
         print(f"| `{str(kind(**settings)).removeprefix('classify.')}` |", " | ".join(cells), "|", flush=True)
 
 

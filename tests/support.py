@@ -4,12 +4,11 @@ import csv
 import os
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from widefold import Data, Factor, Labels
+from widefold import Classes, Data, Factor, Labels, Numeric, Units
 
 ROOT = Path(__file__).parents[1]
 
@@ -27,10 +26,8 @@ def data_of(x, y=None, batch=None, group=None, sheet=None, seed=0):
     if y is None:
         return data
     y = np.asarray(y)
-    classes = () if y.dtype.kind == "f" else tuple(names("c", y.max() + 1))
-    batches = batch.codes if batch else np.zeros(len(x), int)
-    groups = group.codes if group else np.arange(len(x))
-    return replace(data, labels=Labels(y[None], classes, batches, groups, seed))
+    outcome = Numeric() if y.dtype.kind == "f" else Classes(names=tuple(names("c", y.max() + 1)))
+    return data.with_labels(Labels(y[None], outcome, Units.of(len(x), batch, group, seed)))
 
 
 def shifted(n=40, p=200, class_count=2, shift=2.0, marked=5, seed=0):

@@ -21,6 +21,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from harness import Case, best_seconds, correlated, data_of, r_seconds
+from widefold.estimators.fitting import fit_model
+from widefold.estimators.workflows import workflow_for
 from widefold_plugins.classify.dwd import Dwd
 from widefold_plugins.classify.fivm import Fivm
 from widefold_plugins.classify.klr import RIDGES
@@ -119,12 +121,20 @@ def glmnet(l1_ratio):
     return in_r("glmnet", f"cv.glmnet(x, y, family = 'binomial', alpha = {l1_ratio}, {path})")
 
 
+def tuned_fit(classifier, data):
+    """One fit, or five folds along the path and then one fit, as the peers do it."""
+    if len(classifier.path()) == 1:
+        return classifier.path()[0].fit(data)
+    settings = classifier.model_dump(exclude_unset=True) | {"calibrate": False}
+    return fit_model(workflow_for(classifier.name, settings), data)
+
+
 def case(name, label="", peers=None, shapes=SHAPES, **settings):
     return Case(
         step={"use": f"classify.{name}", **settings},
         study=lambda n, p: data_of(*correlated(n, p)),
         shapes=shapes,
-        ours=lambda classifier, data: classifier.fit(data),
+        ours=tuned_fit,
         peers=peers or {},
         label=label,
     )

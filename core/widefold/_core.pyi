@@ -31,24 +31,23 @@ def top_features(scores: NDArray[np.float64], usable: NDArray[np.bool_], count: 
 class Split:
     outer: NDArray[np.int64]
 
-class Task:
-    fingerprint: str
+class TrainingSet:
     train: NDArray[np.int64]
     held_out: NDArray[np.int64]
 
-class Reading:
-    task: int
+class Holdout:
+    training_set: int
     samples: NDArray[np.int64]
 
-class Fold:
+class OuterFold:
     repeat: int
     number: int
-    outer: Reading
-    inner: list[Reading]
+    outer: Holdout
+    inner: list[Holdout]
 
-class Design:
-    def __init__(self, classes: list[int], batches: list[int], groups: list[int]) -> None: ...
+class Samples:
+    def __init__(self, strata: list[int], batches: list[int], groups: list[int]) -> None: ...
     def split(self, folds: int | str, seed: int, repeat: int) -> Split: ...
     def permutations(self, within: Split | None, seed: int, first: int, count: int) -> NDArray[np.uint32]: ...
     def log_permutation_count(self, within: Split | None) -> float: ...
-    def plan(self, splits: list[Split], nested: bool) -> tuple[list[Task], list[Fold]]: ...
+    def plan(self, splits: list[Split], nested: bool) -> tuple[list[TrainingSet], list[OuterFold]]: ...

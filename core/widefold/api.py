@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from widefold.engine.folder import new_folder, unfinished_folder
+from widefold.engine.claiming import new_folder, unfinished_folder
 from widefold.engine.run import Options, execute
 from widefold.plugins.manager import Plugins
 from widefold.results.results import Results

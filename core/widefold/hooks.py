@@ -1,31 +1,29 @@
-"""The hooks through which every plugin, built in or not, joins widefold."""
+"""The hooks of plugins that start a workflow, watch a run or show its results.
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+Observers get frozen objects and change nothing. One that raises is reported, and the run goes on.
+The readers' hooks are in `study/hooks.py`, and that which offers methods is in `plugins/manager.py`.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-import pluggy
-
-if TYPE_CHECKING:
-    from widefold.plugins.manager import Plugins
-    from widefold.results.results import Results
-    from widefold.samples.sheet import Sheet
-    from widefold.stages.method import Method
-    from widefold.study.matrix import LabelledMatrix
-    from widefold.workflow.schema import Workflow
-
-hook = pluggy.HookimplMarker("widefold")
-_specification = pluggy.HookspecMarker("widefold")
+from widefold.plugins.manager import Plugins
+from widefold.plugins.markers import specification
+from widefold.results.results import Results
+from widefold.study.loading import Study
+from widefold.workflow.schema import Workflow
 
 
 @dataclass(frozen=True)
-class LazyMethod:
-    """A method that is imported only when a workflow uses it."""
+class Suggestion:
+    """Settings that `init` writes, and the reason for them. With no settings it is a remark."""
 
-    name: str
-    target: str
-    """`package.module:Class`"""
+    why: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    optional: bool = False
+    """Whether a step that does not suit the study becomes a remark, instead of stopping `init`."""
 
 
 @dataclass(frozen=True)
@@ -44,50 +42,41 @@ class Section:
     """Inserted as it is: escape any text that came from the user's files."""
 
 
-class Hooks:
-    """Observers get frozen objects and change nothing. One that raises is reported and the run goes on."""
+@specification(firstresult=True)
+def widefold_recipe(study: Study, can_tune: bool) -> list[Suggestion] | None:
+    """The steps of a first workflow for this study, or None to leave it to another plugin.
 
-    @_specification
-    def widefold_methods(self) -> "Iterable[type[Method] | LazyMethod]":
-        """The methods that this plugin offers. Called once, before a workflow is read."""
-        raise NotImplementedError
+    `can_tune` says that the samples allow inner folds, and so `tune` and `either`.
+    """
 
-    @_specification(firstresult=True)
-    def widefold_read_matrix(self, path: Path) -> "LabelledMatrix | None":
-        """The matrix in a file or folder, or None if it is not in this plugin's format.
 
-        Raise InputError for a faulty file. What no plugin reads is read as delimited text.
-        """
+@specification
+def widefold_run_started(workflow: Workflow) -> None:
+    """The workflow is valid; no data has been read yet."""
 
-    @_specification(firstresult=True)
-    def widefold_read_sheet(self, path: Path, columns: Collection[str]) -> "Sheet | None":
-        """The sample sheet in a file, on the same terms as `widefold_read_matrix`.
 
-        `columns` are those that the workflow names, for finding the right table among several.
-        """
+@specification
+def widefold_progress(progress: Progress) -> None:
+    """A piece of work has finished. Called often, on the main thread: return quickly."""
 
-    @_specification
-    def widefold_run_started(self, workflow: "Workflow") -> None:
-        """The workflow is valid; no data has been read yet."""
 
-    @_specification
-    def widefold_progress(self, progress: Progress) -> None:
-        """A piece of work has finished. Called often, on the main thread: return quickly."""
+@specification
+def widefold_run_failed(error: BaseException) -> None:
+    """The run has stopped, and will not finish: release whatever was held for it."""
 
-    @_specification
-    def widefold_track_folder(self, folder: Path, experiment: str | None, run_name: str | None) -> str:
-        """Log a finished run's folder and say where, or raise PluginError."""
-        raise NotImplementedError
 
-    @_specification
-    def widefold_run_failed(self, error: BaseException) -> None:
-        """The run has stopped, and will not finish: release whatever was held for it."""
+@specification
+def widefold_run_finished(results: Results, plugins: Plugins) -> None:
+    """The results are complete, and their folder, if there is one, is written."""
 
-    @_specification
-    def widefold_run_finished(self, results: "Results", plugins: "Plugins") -> None:
-        """The results are complete, and their folder, if there is one, is written."""
 
-    @_specification
-    def widefold_report_sections(self, results: "Results") -> Iterable[Section]:
-        """Sections to add to the report, after the built-in ones."""
-        raise NotImplementedError
+@specification
+def widefold_track_folder(folder: Path, experiment: str | None, run_name: str | None) -> str:
+    """Log a finished run's folder and say where, or raise PluginError."""
+    raise NotImplementedError
+
+
+@specification
+def widefold_report_sections(results: Results) -> Iterable[Section]:
+    """Sections to add to the report, after the built-in ones."""
+    raise NotImplementedError

@@ -10,12 +10,14 @@ from pathlib import Path
 import mlflow
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from mlflow.exceptions import MlflowException
 
 import widefold
 from support import command, names, shifted, workflow_of, write_study
-from widefold_plugins.tracking.observer import FIXED, Recorder
+from widefold.cli.display import display
+from widefold_plugins.tracking.observer import Recorder
 from widefold_plugins.tracking.store import Store
 
 X, Y = shifted()
@@ -60,7 +62,23 @@ def test_a_run_is_logged_to_the_local_store(tracked):
     assert run.data.tags["inputs.matrix.sha256"].startswith(digests["matrix.tsv"])
     files = {file.path for file in client.list_artifacts(run.info.run_id)}
     assert {"model.widefold", "report.html", "summary.json"} <= files
-    assert FIXED["MLFLOW_DISABLE_TELEMETRY"] == "true"
+
+
+def test_the_logging_process_sends_no_telemetry(monkeypatch):
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "false")
+    recorder = Recorder()
+    assert psutil.Process(recorder._process.pid).environ()["MLFLOW_DISABLE_TELEMETRY"] == "true"
+    recorder.cancel()
+
+
+def test_every_view_shows_the_one_verdict(tracked):
+    verdict = json.loads((tracked / "out/summary.json").read_text())["verdict"]
+    run = logged(tracked)[1]["first"]
+    assert (run.data.tags["verdict"], run.data.metrics["verdict.supported"]) == (verdict["headline"], 1)
+    assert verdict["headline"] in (tracked / "out/report.html").read_text()
+    results = widefold.run(workflow_of({"response": "y"}, "classify.lda"), matrix=X, samples={"y": Y})
+    for view in (display(results), results._repr_html_()):
+        assert results.summary["verdict"]["headline"] in view
 
 
 def test_each_alternative_is_a_child_run(tracked):

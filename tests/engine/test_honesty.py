@@ -53,6 +53,8 @@ def test_screening_and_tuning_stay_inside_the_folds(tmp_path):
     assert mean_score(found) == pytest.approx(0.5, abs=0.03)
     intervals = [summary["intervals"]["balanced_accuracy"] for summary in found]
     assert np.mean([low <= 0.5 <= high for low, high in intervals]) >= 0.9
+    spread = np.std([summary["metrics"]["balanced_accuracy"] for summary in found])
+    assert np.mean([high - low for low, high in intervals]) < 1.5 * (2 * 1.96 * spread)
 
 
 @pytest.mark.parametrize("make", [grouped, copied])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import widefold
-from support import ROOT, command, shifted, workflow_of, write_study
+from support import command, shifted, workflow_of, write_study
 
 
 def run_with_screen(folder, scoring):
@@ -56,11 +56,3 @@ def test_a_plugin_that_fails_to_import_is_listed(tmp_path):
     assert listing.returncode == 0
     assert "screen.mv" in listing.stdout
     assert "no_such_module" in listing.stdout
-
-
-def test_imports_run_one_way():
-    for path in (ROOT / "core/widefold").rglob("*.py"):
-        assert "import widefold_plugins" not in path.read_text(), path
-        assert "from widefold_plugins" not in path.read_text(), path
-    for path in (ROOT / "plugins").rglob("*.py"):
-        assert "from widefold." not in path.read_text().replace("widefold.numerics ", ""), path

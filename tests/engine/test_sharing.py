@@ -137,7 +137,7 @@ def test_probabilities_are_calibrated_on_new_samples(tmp_path):
 
 
 @pytest.mark.parametrize("classifier", [["classify.dwd"], []], ids=["classifier", "selection alone"])
-def test_screening_in_slabs_changes_nothing(monkeypatch, classifier):
+def test_screening_in_blocks_changes_nothing(monkeypatch, classifier):
     x, y = shifted(n=30, p=3000, shift=1.2)
     x[:, 100:700] = x[:, 100:700].round()
     x[:, 1000:1600] = 7
@@ -149,11 +149,11 @@ def test_screening_in_slabs_changes_nothing(monkeypatch, classifier):
     whole = widefold.run(workflow, **inputs)
 
     searches, search = [], narrowing._leaders
-    monkeypatch.setattr(narrowing, "CELLS_PER_SLAB", 30 * 280)
+    monkeypatch.setattr(narrowing, "WORKING_CELLS", 30 * 280)
     monkeypatch.setattr(narrowing, "_leaders", lambda *given: searches.append(1) or search(*given))
-    in_slabs = widefold.run(workflow, **inputs)
+    in_blocks = widefold.run(workflow, **inputs)
     assert searches
-    assert in_slabs.summary["permutation_scores"] == whole.summary["permutation_scores"]
-    assert (in_slabs.tables["features"]["stability"] == whole.tables["features"]["stability"]).all()
+    assert in_blocks.summary["permutation_scores"] == whole.summary["permutation_scores"]
+    assert (in_blocks.tables["features"]["stability"] == whole.tables["features"]["stability"]).all()
     if classifier:
-        assert in_slabs.tables["predictions"]["p_1"] == pytest.approx(whole.tables["predictions"]["p_1"])
+        assert in_blocks.tables["predictions"]["p_1"] == pytest.approx(whole.tables["predictions"]["p_1"])

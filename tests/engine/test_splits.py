@@ -18,21 +18,21 @@ def random_design(seed):
 def test_folds_keep_groups_whole_and_classes_in_training(folds):
     for seed in range(50):
         classes, batches, groups = random_design(seed)
-        design = _core.Design(classes.tolist(), batches.tolist(), groups.tolist())
-        tasks, planned = design.plan([design.split(folds, seed, 0)], nested=True)
+        design = _core.Samples(classes.tolist(), batches.tolist(), groups.tolist())
+        training_sets, planned = design.plan([design.split(folds, seed, 0)], nested=True)
         assert sorted(np.concatenate([fold.outer.samples for fold in planned])) == list(range(len(groups)))
         for fold in planned:
-            for reading in [fold.outer, *fold.inner]:
-                train = tasks[reading.task].train
-                assert reading.samples.size
+            for holdout in [fold.outer, *fold.inner]:
+                train = training_sets[holdout.training_set].train
+                assert holdout.samples.size
                 assert set(classes[train]) == set(classes)
-                assert not set(groups[train]) & {*groups[reading.samples], *groups[fold.outer.samples]}
+                assert not set(groups[train]) & {*groups[holdout.samples], *groups[fold.outer.samples]}
 
 
 def test_permutations_stay_within_batches_and_respect_groups():
     for seed in range(1, 60, 2):
         classes, batches, groups = random_design(seed)
-        sources = _core.Design(classes.tolist(), batches.tolist(), groups.tolist()).permutations(
+        sources = _core.Samples(classes.tolist(), batches.tolist(), groups.tolist()).permutations(
             None, seed, 0, 20
         )
         assert (batches[sources] == batches).all()
@@ -43,7 +43,7 @@ def test_permutations_stay_within_batches_and_respect_groups():
 
 
 def test_five_nested_folds_need_fifteen_training_sets():
-    design = _core.Design([0, 1] * 25, [0] * 50, list(range(50)))
+    design = _core.Samples([0, 1] * 25, [0] * 50, list(range(50)))
     assert len(design.plan([design.split(5, 0, 0)], nested=True)[0]) == 15
 
 
@@ -61,7 +61,7 @@ def test_folds_are_stratified_seeded_and_differ_between_repeats():
         rng = np.random.default_rng(seed)
         classes, folds = np.arange(3).repeat(rng.integers(2, 30, 3)), int(rng.integers(2, 7))
         batches = rng.integers(0, 3, len(classes))
-        design = _core.Design(classes.tolist(), batches.tolist(), list(range(len(classes))))
+        design = _core.Samples(classes.tolist(), batches.tolist(), list(range(len(classes))))
         first, again, second = (design.split(folds, seed, repeat).outer for repeat in (0, 0, 1))
         for rows in (slice(None), *(classes == code for code in range(3))):
             assert np.ptp(np.bincount(first[rows], minlength=folds)) <= 1
@@ -74,7 +74,7 @@ def test_awkward_designs_give_valid_folds_or_a_refusal_that_is_due():
         rng = np.random.default_rng(seed)
         groups = np.arange(count := rng.integers(2, 8)).repeat(rng.integers(1, 6, count))
         classes = rng.integers(0, 3, count)[groups]
-        design = _core.Design(classes.tolist(), rng.integers(0, 2, len(groups)).tolist(), groups.tolist())
+        design = _core.Samples(classes.tolist(), rng.integers(0, 2, len(groups)).tolist(), groups.tolist())
         if min(len(set(groups[classes == code])) for code in set(classes)) < 2:
             with pytest.raises(_core.SplitError):
                 design.split(5, seed, 0)

@@ -105,7 +105,7 @@ def test_a_size_past_the_features_takes_all_and_says_so():
     assert any(note.startswith("size.top") for note in results.warnings)
 
 
-def test_an_empty_selection_predicts_from_the_class_shares_and_says_so():
+def test_an_empty_selection_gives_even_odds_in_validation_and_in_the_model():
     class Nothing(widefold.SizeRule):
         name = "size.nothing"
 
@@ -117,5 +117,6 @@ def test_an_empty_selection_predicts_from_the_class_shares_and_says_so():
 
     workflow = workflow_of({"response": "y"}, "screen.f", "size.nothing", STEPS[2])
     results = widefold.run(workflow, matrix=X, samples={"y": [0, 0, 1] * 8}, plugins=[Plugin()], jobs=1)
-    assert results.model.predict(X)["p_1"] == pytest.approx(1 / 3)
-    assert any("class shares" in note for note in results.warnings)
+    assert results.model.predict(X)["p_1"] == pytest.approx(0.5)
+    assert results.predictions["p_1"].tolist() == [0.5] * 24
+    assert any("No feature is selected" in note for note in results.warnings)

@@ -8,6 +8,7 @@ import pytest
 from support import command, shifted, write_study
 from widefold import InputError
 from widefold.engine.check import check_workflow
+from widefold.study.loading import Given
 from widefold.workflow.loading import read_workflow
 
 WORKFLOW = """seed = 1
@@ -65,12 +66,12 @@ def test_check_describes_the_study_and_writes_nothing(tmp_path):
 )
 def test_check_refuses_what_a_run_would(tmp_path, plugins, changes, cause):
     with pytest.raises(InputError, match=cause):
-        list(check_workflow(read_workflow(saved(tmp_path, **changes), plugins), plugins))
+        list(check_workflow(read_workflow(saved(tmp_path, **changes), plugins), plugins, Given()))
 
 
 def test_check_describes_the_data_before_it_refuses_the_plan(tmp_path, plugins):
     workflow = read_workflow(saved(tmp_path, x=np.where(np.arange(40) < 2, np.nan, X)), plugins)
-    assert "40 (5.00%)" in next(check_workflow(workflow, plugins))
+    assert "40 (5.00%)" in next(check_workflow(workflow, plugins, Given()))
 
 
 @pytest.mark.parametrize(

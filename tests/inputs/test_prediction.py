@@ -144,7 +144,7 @@ def test_any_array_of_the_wrong_shape_is_refused(model, tmp_path):
         for name, values in step.state.items():
             with pytest.raises(InputError, match="is damaged"):
                 widefold.load_model(
-                    rewritten(model, tmp_path / "m", {f"{number}/{name}.npy": values[None]}, False)
+                    rewritten(model, tmp_path / "m", {f"{number}/{name}.npy": values[None]}, signed=True)
                 )
 
 
@@ -153,13 +153,13 @@ def test_any_array_of_the_wrong_shape_is_refused(model, tmp_path):
     [
         ({"needed.npy": [99]}, "is damaged"),
         ({"needed.npy": np.array([print], object)}, "is damaged"),
-        ({"stand_ins.npy": [1.0]}, "is damaged"),
-        ({"2/columns.npy": [0.5]}, "is damaged"),
+        ({"fill_values.npy": [1.0]}, "is damaged"),
+        ({"2.columns.npy": [0.5]}, "is damaged"),
         ({"steps": []}, "is damaged"),
-        ({"classes": []}, "is damaged"),
-        ({"format": 2}, "newer format"),
-        ({"steps": [{"use": "os:system", "version": 1, "parameters": {}, "state": []}]}, "no method"),
-        ({"steps": [{"use": "screen.f", "version": 99, "parameters": {}, "state": []}]}, "version 99"),
+        ({"outcome": None}, "is damaged"),
+        ({"format": 3}, "newer format"),
+        ({"steps": [{"use": "os:system", "version": 1, "parameters": {}}]}, "no method"),
+        ({"steps": [{"use": "screen.f", "version": 99, "parameters": {}}]}, "version 99"),
     ],
 )
 def test_a_model_is_checked_even_if_its_checksum_holds(model, tmp_path, changes, cause):

@@ -1,10 +1,22 @@
+from contextlib import suppress
+from typing import Literal, get_args, get_origin
+
 import numpy as np
 import pytest
+from pydantic import ValidationError
 
 import widefold
 from widefold.testing import check_method, checks, example_data
 
 PLUGINS = widefold.Plugins()
+# These concern the run and not the method, or only add to a test's time.
+UNSUITED = {
+    ("calibrate", True),
+    ("calibrate", False),
+    ("save", True),
+    ("unseen", "adjust"),
+    ("unseen", "leave"),
+}
 
 
 @pytest.mark.parametrize("name", PLUGINS.method_names())
@@ -13,6 +25,37 @@ def test_every_built_in_conforms(name):
     check_method(method)
     if "classes" in method.responses:
         check_method(method, example_data(class_count=3))
+
+
+def variations(name):
+    """The method with each choice or switch changed in turn, and each number halved."""
+    kind = PLUGINS.method(name)
+    for parameter, field in kind.model_fields.items():
+        values = [
+            value for part in (field.annotation, *get_args(field.annotation)) for value in choices(part)
+        ]
+        if type(field.default) in (int, float):
+            values.append(type(field.default)(field.default / 2))
+        for value in dict.fromkeys(values):
+            if value != field.default and (parameter, value) not in UNSUITED:
+                with suppress(ValidationError):
+                    yield kind(**{parameter: value})
+
+
+def choices(annotation):
+    return (
+        (True, False)
+        if annotation is bool
+        else get_args(annotation)
+        if get_origin(annotation) is Literal
+        else ()
+    )
+
+
+@pytest.mark.parametrize("name", PLUGINS.method_names())
+def test_every_built_in_conforms_with_other_parameters(name):
+    for method in variations(name):
+        check_method(method)
 
 
 def broken_rules(method):
@@ -110,9 +153,10 @@ def test_a_screen_that_mixes_label_vectors_is_caught():
 
 def test_a_stacked_classifier_that_disagrees_with_its_fit_is_caught():
     class Disagreeing(PLUGINS.method("classify.mean_difference")):
-        """Turns the stacked scores around."""
+        """Is off by a millionth."""
 
-        def score_all_features(self, fold, labels):
-            return -super().score_all_features(fold, labels)
+        def prepare(self, fold):
+            scorer = super().prepare(fold)
+            return lambda *given: widefold.PathScores(scorer(*given).values * (1 + 1e-6))
 
     assert broken_rules(Disagreeing()) == {"stacked_classifier"}

@@ -52,7 +52,7 @@ def test_the_normalizers_suit_the_values(tmp_path, x, normalizers):
 
 def test_a_measurement_is_screened_for_and_not_classified(tmp_path):
     _, steps, results = initialized(tmp_path, y=X[:, 9].round(2))
-    assert "classify.dwd" not in steps
+    assert steps[-3:] == ["screen.sis", "size.hard", "test.moderated"]
     assert results.features["feature"][0] == "f9"
 
 

@@ -1,6 +1,6 @@
 """What every classifier owes its user."""
 
-from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 import widefold
 from support import data_of, read_csv, shifted, workflow_of, write_matrix, write_study
-from widefold import Fold, Labels, Plugins, Signatures
+from widefold import Plugins
 from widefold_plugins.classify.svm import Svm
 
 SELECTING = [{"use": f"classify.{name}"} for name in ("fivm", "lasso", "sda", "shrunken")]
@@ -17,7 +17,7 @@ PAIRWISE = [
     for name in ("dwd", "svm")
     for kernel in ("linear", "gaussian")
 ]
-DENSE = [*PAIRWISE, *({"use": f"classify.{name}"} for name in ("mean_difference", "klr", "ivm"))]
+DENSE = [*PAIRWISE, *({"use": f"classify.{name}"} for name in ("mean_difference", "lda", "klr", "ivm"))]
 EVERY = [*SELECTING, {"use": "classify.fivm", "reduce_samples": True}, *DENSE]
 
 
@@ -25,8 +25,16 @@ def each(steps):
     return pytest.mark.parametrize("step", steps, ids=lambda step: "-".join(map(str, step.values())))
 
 
-def method_of(step):
-    return Plugins().method(step["use"])(**{name: value for name, value in step.items() if name != "use"})
+def estimator_of(step):
+    return widefold.estimator(step["use"], **{name: value for name, value in step.items() if name != "use"})
+
+
+def settings_of(step):
+    """The ends and the middle of the method's path."""
+    path = (
+        Plugins().method(step["use"])(**{name: value for name, value in step.items() if name != "use"}).path()
+    )
+    return dict.fromkeys([path[0], path[len(path) // 2], path[-1]])
 
 
 @each(EVERY)
@@ -58,7 +66,7 @@ def test_chosen_features_are_reported_in_order_with_their_stability(tmp_path, st
 def test_an_empty_selection_gives_even_chances_and_says_so(tmp_path, step):
     x, y = shifted(p=10)
     results = widefold.run(workflow_of(write_study(tmp_path, x, y=y), step), out=tmp_path / "run")
-    assert "no feature is selected" in "".join(results.warnings)
+    assert "No feature is selected" in "".join(results.warnings)
     predicted = widefold.load_model(tmp_path / "run").predict(tmp_path / "matrix.tsv")
     assert predicted["p_1"] == pytest.approx(0.5)
 
@@ -70,9 +78,9 @@ def test_a_small_class_is_not_swamped(step):
         x[:, :marked] += np.outer(y, np.full(marked, 4 / np.sqrt(marked)))
         return data_of(x, y)
 
-    marked, method = 40 if step in DENSE else 3, method_of(step)
-    state, new = method.fit(draw(np.repeat([0, 1], [10, 50]), 0)), draw(np.arange(400) % 2, 1)
-    predicted = method.apply(state, new).argmax(axis=1)
+    marked = 40 if step in DENSE else 3
+    train, new = draw(np.repeat([0, 1], [10, 50]), 0), draw(np.arange(400) % 2, 1)
+    predicted = estimator_of(step).fit(train.x, train.y).predict(new.x)
     assert min((predicted[new.y == k] == k).mean() for k in (0, 1)) > 0.7
 
 
@@ -86,40 +94,35 @@ def test_odd_training_sets_give_finite_scores(step):
         (np.eye(12)[:, :1], y),
         (np.repeat(x[:6], 2, axis=0), y),
     ]
-    method = method_of(step)
-    for values, classes in odd:
+    for method, (values, classes) in product(settings_of(step), odd):
         assert np.isfinite(method.apply(method.fit(data_of(values, classes)), data_of(values + 1))).all()
 
 
 @each(EVERY)
 def test_scores_ignore_scale_and_offset(step):
-    (x, y), method = shifted(n=24, p=20, shift=1), method_of(step)
-    plain, moved = (method.apply(method.fit(data_of(z, y)), data_of(z)) for z in (x, x * 1e3 + 1e9))
-    assert moved == pytest.approx(plain, abs=1e-3)
+    x, y = shifted(n=24, p=20, shift=1)
+    for method in settings_of(step):
+        plain, moved = (method.apply(method.fit(data_of(z, y)), data_of(z)) for z in (x, x * 1e3 + 1e9))
+        assert moved == pytest.approx(plain, abs=1e-3)
 
 
-@each([*SELECTING, {"use": "classify.klr"}, {"use": "classify.svm"}])
-def test_tuning_keeps_groups_together(step, monkeypatch):
-    seen, folds = [], Labels.folds
-    monkeypatch.setattr(Labels, "folds", lambda *given: seen.extend(found := folds(*given)) or found)
-    (x, y), group = shifted(n=20, p=10), np.arange(20) // 2
-    method_of(step).fit(data_of(x, y, group=group))
-    assert len(seen) == 5
-    assert not any(set(group[train]) & set(group[held_out]) for train, held_out in seen)
+def test_leaving_one_out_scores_an_empty_model_at_chance():
+    x, y = shifted(n=24, p=30, shift=0)
+    workflow = workflow_of({"response": "y"}, {"use": "classify.lasso", "penalty": 10}, folds="leave-one-out")
+    metrics = widefold.run(workflow, matrix=x, samples={"y": y}, jobs=1).summary["metrics"]
+    assert (metrics["auc"], metrics["balanced_accuracy"]) == (0.5, 0.5)
 
 
-@each(PAIRWISE)
-def test_stacked_scores_are_those_of_plain_fits(step):
-    x, y = shifted(n=30, p=12, class_count=3, shift=1)
-    train, held_out, method = data_of(x[:24], y[:24]), data_of(x[24:]), method_of(step)
-    fold, labels = Fold(train.showing(), held_out), train.response.permuted(2)
-    signatures = Signatures(np.array([np.arange(12), np.arange(12)[::-1]]), np.array([[3, 12], [5, 12]]))
-    stacked = method.score_signatures(fold, labels, signatures)
-    assert method.score_all_features(fold, labels) == pytest.approx(stacked[:, 1], abs=5e-3)
-    for vector, one in enumerate(labels):
-        part = fold.columns(signatures.order[vector, : signatures.sizes[vector, 0]])
-        plain = method.apply(method.fit(replace(part.train, labels=one)), part.held_out)
-        assert stacked[vector, 0] == pytest.approx(plain, abs=5e-3)
+def test_a_workflow_that_sets_a_classifiers_own_folds_still_runs(caplog):
+    x, y = shifted(n=20, p=10)
+    old, new = (
+        widefold.run(
+            workflow_of({"response": "y"}, {"use": "classify.lasso"} | folds), matrix=x, samples={"y": y}
+        )
+        for folds in ({"folds": 3}, {})
+    )
+    assert old.summary["metrics"] == new.summary["metrics"]
+    assert "classify.lasso ignores `folds`" in caplog.text
 
 
 @pytest.mark.parametrize("class_count", [2, 3])

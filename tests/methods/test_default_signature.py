@@ -94,4 +94,6 @@ def test_stacked_lda_equals_a_loop(p):
         assert stacked[vector, column] == pytest.approx(
             looped(vector, order[vector, : sizes[vector, column]])
         )
-    assert Lda().score_all_features(fold, labels)[2] == pytest.approx(looped(2, slice(None)))
+    assert Lda().score_signatures(fold, labels, Signatures.of_all(3, p))[2, 0] == pytest.approx(
+        looped(2, slice(None))
+    )

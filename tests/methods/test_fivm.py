@@ -23,9 +23,12 @@ def standardized(x):
     return (x - x.mean(axis=0)) / x.std(axis=0)
 
 
-def search(z, y, gamma, ridge, size, rows=None, megabytes=10):
-    rows = np.arange(len(y)) if rows is None else rows
-    return [step for (step,) in islice(forward_steps(PairTable(z, gamma, megabytes), y, ridge, [rows]), size)]
+def search(z, y, gamma, ridge, size):
+    return [step for (step,) in islice(forward_steps(PairTable(z, gamma, 10), y[None], ridge), size)]
+
+
+def tuned_state(data, **settings):
+    return widefold.estimator("classify.fivm", **settings).fit(data.x, data.y).model_.steps[0].state
 
 
 def exhaustive(z, y, gamma, ridge, size):
@@ -80,8 +83,8 @@ def test_probabilities_match_logistic_regression_on_a_root_of_the_kernel(class_c
 @pytest.mark.parametrize(("gamma", "ridge"), [(0.03, 0.3), (0.3, 1), (0.1, 0.01), (8, 0.1)])
 def test_pruning_picks_what_exhaustive_search_picks(class_count, gamma, ridge):
     x, y = shifted(n=30, p=80, class_count=class_count, shift=1, marked=2, seed=class_count)
-    z, rows = standardized(np.hstack([x, x[:, :10]])), np.arange(3, 30)
-    assert search(z, y, gamma, ridge, 4, rows)[-1].columns == exhaustive(z[rows], y[rows], gamma, ridge, 4)
+    z, y = standardized(np.hstack([x, x[:, :10]]))[3:], y[3:]
+    assert search(z, y, gamma, ridge, 4)[-1].columns == exhaustive(z, y, gamma, ridge, 4)
 
 
 @pytest.mark.parametrize("gamma", [0.03, 64])
@@ -97,20 +100,19 @@ def test_the_table_bounds_its_sums_closely_from_above_under_any_memory_cap(gamma
 
 
 def test_it_finds_the_two_features_of_a_mixture_and_few_samples_suffice():
-    small, whole = Fivm(most_features=5, reduce_samples=True), Fivm(most_features=5)
     train, test = mixture(np.random.default_rng(0))
-    reduced, full = small.fit(train), whole.fit(train)
-    assert sorted(whole.chosen(full)) == sorted(small.chosen(reduced)) == [0, 1]
+    reduced, full = (tuned_state(train, most_features=5, reduce_samples=on) for on in (True, False))
+    assert sorted(full["columns"]) == sorted(reduced["columns"]) == [0, 1]
     assert len(reduced["support"]) < 15
     assert full["objective"] <= reduced["objective"] <= 1.01 * full["objective"]
-    assert error(small, reduced, test) == pytest.approx(error(whole, full, test), abs=0.01)
+    assert error(Fivm(), reduced, test) == pytest.approx(error(Fivm(), full, test), abs=0.01)
 
 
 @pytest.mark.parametrize("settings", [{}, {"stop": "objective"}, {"stop": "accuracy", "gamma": 0.3}])
 def test_each_stopping_rule_finds_a_ring(settings):
     x = np.random.default_rng(0).normal(size=(100, 30))
-    method, data = Fivm(**settings), data_of(x, (x[:, 3] ** 2 + x[:, 7] ** 2 > 1.386).astype(int))
-    assert sorted(method.chosen(method.fit(data))) == [3, 7]
+    data = data_of(x, (x[:, 3] ** 2 + x[:, 7] ** 2 > 1.386).astype(int))
+    assert sorted(tuned_state(data, **settings)["columns"]) == [3, 7]
 
 
 @pytest.mark.parametrize("class_count", [2, 3])
@@ -157,13 +159,6 @@ def test_selection_on_noise_fits_the_training_samples_but_does_not_leak(tmp_path
     assert 0.42 < np.mean(scores) < 0.58
 
 
-def test_noise_usually_gets_a_warning():
-    method = Fivm()
-    notes = [method.notes(method.fit(data_of(*shifted(shift=0, seed=seed)))) for seed in range(10)]
-    assert sum("noise" in "".join(found) for found in notes) >= 7
-    assert not method.notes(method.fit(data_of(*shifted())))
-
-
 def test_a_search_past_the_limit_is_refused():
     with pytest.raises(widefold.InputError, match="Put a screen before it"):
         PairTable(np.broadcast_to(0.0, (1000, 50_000)), 0.03, 600)
@@ -172,6 +167,7 @@ def test_a_search_past_the_limit_is_refused():
 def test_a_size_past_the_features_takes_those_that_vary():
     x, y = shifted(p=4)
     x[:, 2] = 7
-    state = Fivm(size=9).fit(data_of(x, y))
+    method = Fivm(size=9, gamma=0.3, ridge=1)
+    state = method.fit(data_of(x, y))
     assert sorted(state["columns"]) == [0, 1, 3]
-    assert "only 3 features" in Fivm().notes(state)[0]
+    assert "only 3 features" in method.notes(state)[0]

@@ -16,7 +16,6 @@ from widefold_plugins.screen.mv import MeanVariance
 from widefold_plugins.screen.psis import PairwiseSis
 from widefold_plugins.screen.sirs import Sirs
 from widefold_plugins.screen.sis import Sis
-from widefold_plugins.screen.slices import sliced
 from widefold_plugins.screen.wls import WeightedLeverage
 
 FEATURES = np.array([[1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 2, 1, 2, 5], [3, 1, 4, 1, 5, 9, 2, 6]]).T
@@ -52,7 +51,7 @@ def cdf(values, at):
 
 
 def slices_of(y, count):
-    return sliced(data_of(np.zeros((len(y), 1)), np.array(y, float)).response, count).values[0]
+    return data_of(np.zeros((len(y), 1)), np.array(y, float)).response.slicings([count])[0].values[0]
 
 
 def largest_ks(x, y):

@@ -1,19 +1,12 @@
 """What the report says and draws, against the run's own tables and direct formulas."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from sklearn.metrics import roc_auc_score
 
 import widefold
 from support import data_of, shifted, workflow_of, write_study
-from widefold.numerics import roc_curve
-from widefold_plugins.registry import widefold_methods
-from widefold_plugins.report import verdict
-from widefold_plugins.report.run import Run
+from widefold.results.verdict import with_verdict
 from widefold_plugins.report.samples import ordinary_pca
-from widefold_plugins.report.titles import TITLES
 
 CLASSIFYING = ["screen.f", {"use": "size.top", "tune": {"k": [5, 20]}}, "classify.mean_difference"]
 
@@ -84,21 +77,15 @@ def test_the_verdict_claims_only_what_is_shown(tmp_path, interval, batch_only, p
         "permutation_p": p,
         "permutation_scores": [0.5] * 99 if p else [],
     }
-    assert words in " ".join(text.text for text in verdict.conclusion(Run(replace(results, summary=summary))))
+    verdict = with_verdict(widefold.Summary(**summary)).verdict
+    assert words in f"{verdict.headline} {verdict.explanation}"
+    assert verdict.supported == (words == "The model tells")
 
 
 def test_noise_is_not_presented_as_a_finding(tmp_path, report_of):
     x, y = shifted(shift=0)
     report = report_of(write_study(tmp_path, x, y=y), *CLASSIFYING, permutations=19)
     assert "This study does not show that the model tells" in report.text
-
-
-def test_the_area_under_the_roc_curve_is_the_auc_with_ties():
-    generator = np.random.default_rng(0)
-    member = generator.random(200) < 0.3
-    probability = (generator.random(200) + 0.3 * member).round(1)
-    false, true = roc_curve(member, probability)
-    assert np.trapezoid(true, false) == pytest.approx(roc_auc_score(member, probability))
 
 
 def test_calibration_weights_unequal_classes_equally(tmp_path, report_of):
@@ -179,4 +166,5 @@ def test_an_empty_signature_is_said(tmp_path, report_of):
 
 
 def test_every_built_in_method_has_a_title():
-    assert {method.name for method in widefold_methods()} <= TITLES.keys()
+    plugins = widefold.Plugins()
+    assert [name for name in plugins.method_names() if not plugins.method(name).title] == []

@@ -81,7 +81,12 @@ def test_a_million_features_are_thinned_but_the_extremes_stay(tmp_path):
     tests = {"feature": data.features, "p": data.x[1].copy(), "q": data.x[1], "effect_y": data.x[2].copy()}
     tests["p"][7], tests["p"][8], tests["effect_y"][9] = 0, np.nan, 50
     summary = results.summary | {"analyses": [{"method": "test.f", "headline": "Many.", "table": "tests"}]}
-    wide = {"data": data, "tables": {"features": features, "tests": tests}, "summary": summary}
+    wide = {
+        "data": data,
+        "tables": {"features": features, "tests": tests},
+        "typed_summary": widefold.Summary(**summary),
+    }
+    wide["findings"] = ((widefold.Plugins().method("test.f")(), widefold.Findings("Many.", table=tests)),)
     previews = replace(results.previews, signature=data.columns(np.arange(100)))
     html = page.page(
         replace(results, model=None, previews=previews, **wide), widefold.Plugins(without=["tracking"])

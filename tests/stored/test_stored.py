@@ -9,6 +9,7 @@ import pytest
 
 import widefold
 from support import command
+from widefold.model.file import write_model
 
 STORED = Path(__file__).with_name("format-1")
 PREDICTIONS = json.loads((STORED / "predictions.json").read_text())
@@ -40,8 +41,11 @@ def assert_holds(found, expected, tolerance):
 
 
 @pytest.mark.parametrize("name", PREDICTIONS)
-def test_a_stored_model_predicts_what_it_did(name):
-    assert_predicts_as_it_did(widefold.load_model(place_of(name)), name)
+def test_a_stored_model_predicts_what_it_did_even_when_saved_again(name, tmp_path):
+    assert_predicts_as_it_did(model := widefold.load_model(place_of(name)), name)
+    with (tmp_path / "again").open("wb") as file:
+        write_model(model, file)
+    assert_predicts_as_it_did(widefold.load_model(tmp_path / "again"), name)
 
 
 def test_the_stored_workflow_gives_the_stored_run(tmp_path):

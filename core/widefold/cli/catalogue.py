@@ -3,12 +3,14 @@
 import inspect
 import json
 import textwrap
+from collections import defaultdict
 from typing import Any
 
 from widefold.errors import InputError
+from widefold.outcomes.known import OUTCOMES
 from widefold.plugins.manager import Plugins
 from widefold.stages.method import Method
-from widefold.workflow.steps import STAGES
+from widefold.stages.stage import Stage
 
 WIDTH = 100
 BOUNDS = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "up to", "exclusiveMaximum": "below"}
@@ -64,9 +66,9 @@ def reference(plugins: Plugins) -> str:
     return "\n\n".join(parts)
 
 
-def _by_stage(plugins: Plugins) -> tuple[dict[str, list[type[Method]]], list[str]]:
+def _by_stage(plugins: Plugins) -> tuple[dict[Stage, list[type[Method]]], list[str]]:
     """The methods that load, and a line for each plugin or method that does not."""
-    by_stage: dict[str, list[type[Method]]] = {stage: [] for stage in STAGES}
+    by_stage: dict[Stage, list[type[Method]]] = defaultdict(list)
     failures = [f"{name}: {error}" for name, error in plugins.failures.items()]
     for name in plugins.method_names():
         try:
@@ -74,7 +76,7 @@ def _by_stage(plugins: Plugins) -> tuple[dict[str, list[type[Method]]], list[str
             by_stage[method.stage].append(method)
         except InputError as error:
             failures.append(str(error))
-    return {stage: methods for stage, methods in by_stage.items() if methods}, failures
+    return dict(sorted(by_stage.items(), key=lambda entry: entry[0].order)), failures
 
 
 def _summary(method: type[Method]) -> str:
@@ -82,7 +84,7 @@ def _summary(method: type[Method]) -> str:
 
 
 def _paragraphs(method: type[Method]) -> list[str]:
-    kinds = " or ".join({"classes": "classes", "numeric": "a number"}[kind] for kind in method.responses)
+    kinds = " or ".join(OUTCOMES[kind].noun for kind in method.responses)
     takes = [f"Response: {kinds}."] if kinds else []
     takes += ["It accepts missing values."] if method.accepts_missing else []
     cite = method.citation and f"Cite: {method.citation}"

@@ -3,8 +3,9 @@
 import sys
 from typing import TYPE_CHECKING
 
-from widefold.cli.display import verdict
-from widefold.hooks import Progress, hook
+from widefold.cli.display import display
+from widefold.hooks import Progress
+from widefold.plugins.markers import hook
 from widefold.results.results import Results
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Terminal:
     def widefold_run_finished(self, results: Results) -> None:
         if self._bar:
             self._bar.stop()
-        print(verdict(results), flush=True)
+        print(display(results), flush=True)
 
 
 def _progress_bar() -> "rich.progress.Progress":

@@ -1,6 +1,6 @@
 """Runs the test and cluster steps, each on the matrix that keeps it valid."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import takewhile
@@ -8,55 +8,57 @@ from itertools import takewhile
 import numpy as np
 
 from widefold.data.data import Data
+from widefold.model.step import FittedStep
 from widefold.numerics.arrays import Mask, Names
-from widefold.stages.analysis import Analysis, Clustering, Findings, SignificanceTest
-from widefold.stages.caller import Caller, require_complete
-from widefold.stages.method import Method
-from widefold.stages.transforms import Decomposition, Normalizer, Transform
+from widefold.stages.analysis import Analysis, Findings
+from widefold.stages.caller import Caller
+from widefold.stages.transforms import Decomposition, Transform
+from widefold.workflow.schema import Workflow
 
 
-def run_analyses(methods: Sequence[Method], data: Data, caller: Caller) -> list[tuple[Analysis, Findings]]:
-    """`methods` has the first option of every step: a tuned choice would have seen the labels."""
+def run_analyses(workflow: Workflow, data: Data, caller: Caller) -> list[tuple[Analysis, Findings]]:
+    found: list[tuple[Analysis, Findings]] = []
+    called: Names | None = None
+    for method, given in analysis_inputs(workflow, data, caller):
+        findings = caller.findings(method, given, None if called is None else _among(given, called))
+        called = called if findings.called is None else given.features[findings.called]
+        found.append((method, findings))
+    return found
+
+
+def analysis_inputs(workflow: Workflow, data: Data, caller: Caller) -> Iterator[tuple[Analysis, Data]]:
+    """Each test or cluster step, with the matrix that it reads."""
+    # A tuned choice would have seen the labels.
+    methods = [step.options[0] for step in workflow.steps]
     transforms = [method for method in methods if isinstance(method, Transform) and method.changes_matrix]
 
     @cache
     def matrix(adjusted: bool) -> Data:
-        return transformed(transforms, data, caller) if adjusted else _normalized(transforms, data, caller)
+        return _through(transforms, data, caller) if adjusted else _normalized(transforms, data, caller)
 
-    found: list[tuple[Analysis, Findings]] = []
-    called: Names | None = None
     for position, method in enumerate(methods):
-        if isinstance(method, SignificanceTest | Clustering):
-            given = matrix(method.reads_adjusted)
-            require_complete(method, given)
+        if isinstance(method, Analysis):
             with caller.into(method):
                 settled = method.following(methods[:position])
-                if isinstance(settled, Clustering):
-                    findings = settled.cluster(given, None if called is None else _among(given, called))
-                else:
-                    findings = settled.test(given)
-                called = called if findings.called is None else given.features[findings.called]
-            found.append((method, findings))
-    return found
+            yield settled, matrix(method.reads_adjusted)
 
 
-def transformed(transforms: Sequence[Transform], data: Data, caller: Caller) -> Data:
-    """All the samples, through steps fitted on all of them."""
+def _through(transforms: Sequence[Transform], data: Data, caller: Caller) -> Data:
+    """All the samples, outliers too, through steps that are fitted on all of them."""
     for method in transforms:
-        data = caller.transform(method, caller.fit(method, data), data)
+        data = FittedStep(method, caller.fit(method, data)).passed_on(data, caller)
     return data
 
 
 def _normalized(transforms: Sequence[Transform], raw: Data, caller: Caller) -> Data:
-    """Through the normalizers that act on the features themselves, and leave them their variances."""
-    data, skipped = raw, []
+    """Through the steps that act on the features themselves, and leave them their variances and batches."""
+    data, fillers = raw, list[Transform]()
     for method in takewhile(lambda method: not isinstance(method, Decomposition), transforms):
-        if isinstance(method, Normalizer) and method.skipped_by_tests:
-            skipped.append(method)
-        elif isinstance(method, Normalizer):
-            if data.has_missing and not method.accepts_missing:
-                data = _filled(skipped, data, caller)
-            data = transformed([method], data, caller)
+        if method.reads_batch or method.skipped_by_tests:
+            fillers += [method] if method.fills_gaps else []
+        else:
+            needs_filling = data.has_missing and not method.accepts_missing
+            data = _through([*fillers[:1], method] if needs_filling else [method], data, caller)
     return _with_gaps(data, raw) if raw.has_missing and not data.has_missing else data
 
 
@@ -64,14 +66,8 @@ def _with_gaps(data: Data, raw: Data) -> Data:
     """An imputed value must not pass for an observation."""
     _, here, there = np.intersect1d(data.features, raw.features, return_indices=True)
     x = data.x.copy()
-    x[:, here] = np.where(np.isnan(raw.x[:, there]), np.nan, x[:, here])
+    x[:, here] = np.where(np.isnan(raw.columns(there).x), np.nan, x[:, here])
     return replace(data, x=x)
-
-
-def _filled(skipped: Sequence[Normalizer], data: Data, caller: Caller) -> Data:
-    """Through the skipped step that imputes, if there is one."""
-    outputs = (transformed([method], data, caller) for method in skipped if method.accepts_missing)
-    return next((output for output in outputs if not output.has_missing), data)
 
 
 def _among(data: Data, names: Names) -> Mask:

@@ -1,41 +1,63 @@
-"""What a run would find wrong before its first fit, and what it would go on to do."""
+"""What a run would refuse, and what it would go on to do."""
 
-import re
 import textwrap
 from collections.abc import Iterator
 
 from widefold.data.data import Data
+from widefold.engine.analyses import analysis_inputs
 from widefold.engine.grid import Grid
-from widefold.engine.plan import checked_plan, planned_fits
+from widefold.engine.plan import Plan, checked_plan, planned_fits
+from widefold.engine.threads import one_blas_thread
+from widefold.engine.walk import Walk, holding_none_out
+from widefold.errors import InputError
 from widefold.plugins.manager import Plugins
 from widefold.stages.caller import Caller, require_complete
+from widefold.stages.fold import Fold
 from widefold.study.loading import Given, load_study
 from widefold.study.overview import overview
+from widefold.words import printable
 from widefold.workflow.schema import Workflow
 
 WIDTH, HEADING_WIDTH = 100, 21
-# These accept missing values only to pass them on.
-LEAVE_GAPS = ("normalize.log", "normalize.standardize")
 
 
-def check_workflow(workflow: Workflow, plugins: Plugins) -> Iterator[str]:
+def require_suitable(workflow: Workflow, data: Data, caller: Caller) -> None:
+    """What can be told of the study as a whole, before any step is fitted."""
+    caller.check(workflow.methods, data)
+    if Grid.of(workflow.model_steps).paths and not data.varying.any():
+        raise InputError("every feature is constant, so there is nothing to predict from. Check the matrix.")
+
+
+def check_workflow(workflow: Workflow, plugins: Plugins, given: Given) -> Iterator[str]:
     """Describes the study and then the plan, a paragraph at a time. Raises InputError where a run would."""
-    study = load_study(workflow, plugins, Given())
+    study, grid = load_study(workflow, plugins, given), Grid.for_folds(workflow)
     yield _table(overview(study))
-    methods = workflow.methods
-    Caller().check(methods, study.data)
-    if first := next((method for method in methods if method.name not in LEAVE_GAPS), None):
-        require_complete(first, study.data)
-    plan, notes = _plan(workflow, study.data)
-    yield _table(plan)
-    if study.data.has_missing and not any(method.name == "normalize.impute" for method in methods):
-        notes.append("There are missing values and no normalize.impute step. Most methods refuse them.")
+    require_suitable(workflow, study.data, Caller())
+    plan, notes = checked_plan(study.data, grid, workflow.validation) if grid.reads_labels else (None, [])
+    with one_blas_thread():
+        _rehearse(workflow, study.data, plan)
+    yield _table(_facts(workflow, grid, plan))
     for note in study.notes + notes:
         yield textwrap.fill(f"Warning: {note}", WIDTH, subsequent_indent="  ")
 
 
-def _plan(workflow: Workflow, data: Data) -> tuple[dict[str, str], list[str]]:
-    grid, wanted = Grid.of(workflow), workflow.validation
+def _rehearse(workflow: Workflow, data: Data, plan: Plan | None) -> None:
+    """Walks up to the first step that reads labels: on the smallest training set, and on all samples."""
+    if plan:
+        smallest = min(plan.training_sets, key=lambda rows: len(rows.train))
+        _prepare(Grid.for_folds(workflow), Fold(data.rows(smallest.train), data.rows(smallest.held_out)))
+    _prepare(Grid.of(workflow.model_steps), holding_none_out(data))
+    for method, given in analysis_inputs(workflow, data, Caller()):
+        require_complete(method, given)
+
+
+def _prepare(grid: Grid, fold: Fold) -> None:
+    for prepared in Walk(grid, Caller()).prepared(fold):
+        for method in grid.screens or [path.predictor for path in grid.paths]:
+            require_complete(method, prepared.fold.train)
+
+
+def _facts(workflow: Workflow, grid: Grid, plan: Plan | None) -> dict[str, str]:
     steps = [
         f"{number}. {step} ({len(step.options):,} candidates)"
         if len(step.options) > 1
@@ -43,19 +65,20 @@ def _plan(workflow: Workflow, data: Data) -> tuple[dict[str, str], list[str]]:
         for number, step in enumerate(workflow.steps, start=1)
     ]
     facts = {"Steps": "\n".join(steps)}
-    if not grid.classifiers and not grid.screens:
-        return facts | {"Fits": "1, on all samples"}, []
-    plan, notes = checked_plan(data, grid, wanted)
-    repeats, folds = len(plan.splits), len(plan.folds) // len(plan.splits)
+    if plan is None:
+        return facts | {"Fits": "1, on all samples"}
+    repeats, folds, permutations = (
+        len(plan.splits),
+        len(plan.folds) // len(plan.splits),
+        workflow.validation.permutations,
+    )
     return facts | {
         "Folds": f"{folds:,}, repeated {repeats:,} times" if repeats > 1 else f"{folds:,}",
-        "Permutations": f"{wanted.permutations:,}" if grid.classifiers else "none, as there is no classifier",
-        "Fits": f"{planned_fits(plan, grid, wanted.permutations):,}, and the final one on all samples",
-    }, notes
+        "Permutations": f"{permutations:,}" if grid.paths else "none, as there is no classifier",
+        "Fits": f"{planned_fits(plan, grid, permutations):,}, and the final one on all samples",
+    }
 
 
 def _table(facts: dict[str, str]) -> str:
     rows = (heading.ljust(HEADING_WIDTH) + text for heading, text in facts.items())
-    table = "\n".join(row.replace("\n", "\n" + " " * HEADING_WIDTH) for row in rows)
-    # Names may hold characters that a terminal would obey.
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", table)
+    return printable("\n".join(row.replace("\n", "\n" + " " * HEADING_WIDTH) for row in rows))

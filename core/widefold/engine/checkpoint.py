@@ -11,47 +11,41 @@ from typing import Any
 import numpy as np
 
 from widefold.engine.provenance import require_same_run
-from widefold.engine.task import Outcome, Task
+from widefold.engine.scores import CandidateScores
+from widefold.engine.task import Task
 from widefold.errors import InputError
 from widefold.numerics.arrays import Vector, as_names
+from widefold.results.summary import Provenance
 
 FILE_NAME = ".checkpoint"
 TABLES = """
     -- A commit then survives a killed process without waiting for the disk.
     PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS provenance (json TEXT);
-    CREATE TABLE IF NOT EXISTS outcomes (key TEXT PRIMARY KEY, json TEXT, scores BLOB, permuted INTEGER);
+    CREATE TABLE IF NOT EXISTS scored (key TEXT PRIMARY KEY, json TEXT, scores BLOB, permuted INTEGER);
     CREATE TABLE IF NOT EXISTS waves (scores BLOB);
 """
-
-
-class AlreadyFinished(InputError):
-    """A run was to be resumed that needs no more work."""
 
 
 class Checkpoint:
     """Without a folder it keeps nothing."""
 
-    def __init__(self, folder: Path | None, finished: dict[str, Any] | None = None) -> None:
-        """`finished` is the summary that the folder holds, if its run is complete."""
-        self._path, self._finished = folder and folder / FILE_NAME, finished
+    def __init__(self, folder: Path | None) -> None:
+        self._path = folder and folder / FILE_NAME
         self._database: sqlite3.Connection | None = None
         self._permuting = False
 
-    def open(self, provenance: dict[str, Any]) -> None:
+    def open(self, provenance: Provenance) -> None:
         """Starts a checkpoint, or takes up the one that is there if it is of the same run."""
         if self._path is None:
             return
-        if self._finished is not None:
-            require_same_run(self._finished, provenance, self._path.parent)
-            raise AlreadyFinished(f"The run in {self._path.parent} is finished; there is nothing to resume.")
         with self._explained():
             self._database = sqlite3.connect(self._path, isolation_level=None)
             self._database.executescript(TABLES)
         if stored := self._ask("SELECT json FROM provenance"):
-            require_same_run(json.loads(stored[0][0]), provenance, self._path.parent)
+            require_same_run(Provenance.model_validate_json(stored[0][0]), provenance, self._path.parent)
         else:
-            self._ask("INSERT INTO provenance VALUES (?)", json.dumps(provenance))
+            self._ask("INSERT INTO provenance VALUES (?)", provenance.model_dump_json())
 
     def close(self, discard: bool) -> None:
         if self._database and self._path:
@@ -59,21 +53,23 @@ class Checkpoint:
             if discard:
                 self._path.unlink()
 
-    def recall(self, task: Task) -> Outcome | None:
+    def recall(self, task: Task) -> CandidateScores | None:
         if not self._database or not (
-            rows := self._ask("SELECT json, scores FROM outcomes WHERE key = ?", _key(task))
+            rows := self._ask("SELECT json, scores FROM scored WHERE key = ?", _key(task))
         ):
             return None
-        shape, widths, signatures, seconds = json.loads(rows[0][0])
+        shape, counts, signatures, seconds = json.loads(rows[0][0])
         named = {int(candidate): as_names(features) for candidate, features in signatures.items()}
-        return Outcome(np.frombuffer(rows[0][1]).reshape(shape), np.array(widths), named, seconds)
+        return CandidateScores(np.frombuffer(rows[0][1]).reshape(shape), np.array(counts), named, seconds)
 
-    def keep(self, task: Task, outcome: Outcome) -> None:
+    def keep(self, task: Task, scores: CandidateScores) -> None:
         if self._database:
-            signatures = {candidate: features.tolist() for candidate, features in outcome.signatures.items()}
-            rest = json.dumps([outcome.scores.shape, outcome.widths.tolist(), signatures, outcome.seconds])
-            row = _key(task), rest, outcome.scores.tobytes(), self._permuting
-            self._ask("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?)", *row)
+            signatures = {candidate: features.tolist() for candidate, features in scores.signatures.items()}
+            rest = json.dumps(
+                [scores.values.shape, scores.feature_counts.tolist(), signatures, scores.seconds]
+            )
+            row = _key(task), rest, scores.values.tobytes(), self._permuting
+            self._ask("INSERT OR REPLACE INTO scored VALUES (?, ?, ?, ?)", *row)
 
     def begin_permuting(self) -> list[Vector]:
         """The null scores of the waves that are done."""
@@ -82,7 +78,7 @@ class Checkpoint:
 
     def keep_wave(self, scores: Vector) -> None:
         self._ask("INSERT INTO waves VALUES (?)", scores.tobytes())
-        self._ask("DELETE FROM outcomes WHERE permuted")
+        self._ask("DELETE FROM scored WHERE permuted")
 
     def _ask(self, statement: str, *values: object) -> list[Any]:
         with self._explained():

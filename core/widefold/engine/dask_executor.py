@@ -13,7 +13,8 @@ from distributed import Client, KilledWorker, Worker, WorkerPlugin, as_completed
 
 from widefold.data.data import Data
 from widefold.engine.grid import Grid
-from widefold.engine.task import Outcome, Task, run_task
+from widefold.engine.scores import CandidateScores
+from widefold.engine.task import Task, run_task
 from widefold.engine.threads import one_blas_thread
 from widefold.errors import InputError
 from widefold.version import __version__
@@ -35,27 +36,27 @@ class _Study(WorkerPlugin):
 
 
 @dataclass(frozen=True)
-class Cluster:
+class DaskExecutor:
     client: Client
     study: str
 
     def thread_count(self) -> int:
         return max(sum(self.client.nthreads().values()), 1)
 
-    def execute(self, tasks: dict[int, Task]) -> Iterator[tuple[int, Outcome]]:
+    def execute(self, tasks: dict[int, Task]) -> Iterator[tuple[int, CandidateScores]]:
         numbers = {self.client.submit(_run, self.study, task, pure=False): n for n, task in tasks.items()}
         for future in as_completed(numbers, loop=self.client.loop):
             yield numbers.pop(future), future.result()
 
 
-def _run(name: str, task: Task) -> Outcome:
+def _run(name: str, task: Task) -> CandidateScores:
     study = get_worker().plugins[name]
     assert isinstance(study, _Study)
     return run_task(study.data, study.grid, task)
 
 
 @contextmanager
-def connected(address: str, data: Data, grid: Grid) -> Iterator[Cluster]:
+def connected(address: str, data: Data, grid: Grid) -> Iterator[DaskExecutor]:
     try:
         client = Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
     except (OSError, ValueError):
@@ -69,7 +70,7 @@ def connected(address: str, data: Data, grid: Grid) -> Iterator[Cluster]:
             client.wait_for_workers(1)
         _require_methods(client, grid)
         client.register_plugin(_Study(data, grid), name=name)
-        yield Cluster(client, name)
+        yield DaskExecutor(client, name)
     except (OSError, CancelledError, KilledWorker) as error:
         raise ConnectionError(f"the cluster at {address} failed: {error}") from error
     finally:

@@ -1,59 +1,82 @@
-"""The candidates: every combination of the steps' options."""
+"""The candidates: every combination of the steps' options, at every setting of its predictor's path."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from typing import Self, TypeVar
 
 import numpy as np
 
 from widefold.numerics.arrays import Indices, Mask
+from widefold.numerics.blocks import MEMORY_CELLS, runs
 from widefold.stages.method import Method
-from widefold.stages.prediction import Classifier, StackedClassifier
+from widefold.stages.prediction import Predictor
 from widefold.stages.selection import Screen, SizeRule
-from widefold.stages.transforms import BatchAdjuster, Transform
+from widefold.stages.transforms import Transform
 from widefold.workflow.schema import Workflow
-from widefold.workflow.steps import ANALYSIS_STAGES, Step
+from widefold.workflow.steps import Step
 
-Stage = TypeVar("Stage", bound=Method)
+Option = TypeVar("Option", bound=Method)
 
 STACKED_BLOCK, LOOPED_BLOCK = 64, 8
-SCORES_PER_BLOCK = 2**22
+
+
+@dataclass(frozen=True)
+class Path:
+    """A predictor as the workflow has it, and its settings."""
+
+    predictor: Predictor
+    settings: Sequence[Predictor]
+    start: int
+
+    @property
+    def places(self) -> slice:
+        """Where its settings lie on the grid's last axis."""
+        return slice(self.start, self.start + len(self.settings))
 
 
 @dataclass(frozen=True)
 class Grid:
-    """An axis for each transform step, then one each for screen, size and classifier.
+    """An axis for each transform step, then one each for the screen, the size and the predictor's setting.
 
-    An absent stage has an axis of length one. Candidates are numbered in C order.
+    An absent stage has an axis of length one. Candidates are numbered in C order, and so are
+    combinations, which have the predictor itself in the place of its setting.
     """
 
     steps: tuple[Step, ...]
-    transforms: tuple[tuple[Transform, ...], ...]
+    transforms: tuple[tuple[Transform | None, ...], ...]
+    """None is an option that can be skipped."""
     screens: tuple[Screen, ...]
     rules: tuple[SizeRule, ...]
-    classifiers: tuple[Classifier, ...]
+    paths: tuple[Path, ...]
 
     @classmethod
-    def of(cls, workflow: Workflow) -> Self:
-        steps = tuple(step for step in workflow.steps if step.stage not in ANALYSIS_STAGES)
-        whole_batches = workflow.validation.folds == "batch"
-
-        def options(stage: type[Stage], among: tuple[Step, ...] = steps) -> tuple[Stage, ...]:
-            return tuple(method for step in among for method in step.options if isinstance(method, stage))
-
-        transforms = [options(Transform, (step,)) for step in steps]  # type: ignore[type-abstract]
+    def of(cls, steps: Sequence[Step]) -> Self:
+        """For fitting on all samples."""
+        predictors = _options(steps, Predictor)  # type: ignore[type-abstract]
+        settings = [tuple(predictor.path()) for predictor in predictors]
         return cls(
-            steps,
-            tuple(tuple(_for_folds(method, whole_batches) for method in axis) for axis in transforms if axis),
-            options(Screen),
-            options(SizeRule),  # type: ignore[type-abstract]
-            options(Classifier),  # type: ignore[type-abstract]
+            tuple(steps),
+            tuple(axis for step in steps if (axis := _options([step], Transform))),  # type: ignore[type-abstract]
+            _options(steps, Screen),
+            _options(steps, SizeRule),  # type: ignore[type-abstract]
+            tuple(map(Path, predictors, settings, accumulate(map(len, settings), initial=0))),
         )
 
-    @property
+    @classmethod
+    def for_folds(cls, workflow: Workflow) -> Self:
+        grid, whole_batches = cls.of(workflow.model_steps), workflow.validation.folds == "batch"
+        transforms = (
+            tuple(method and method.in_fold(whole_batches) for method in axis) for axis in grid.transforms
+        )
+        return cls(grid.steps, tuple(transforms), grid.screens, grid.rules, grid.paths)
+
+    @cached_property
     def shape(self) -> tuple[int, ...]:
+        settings = sum(len(path.settings) for path in self.paths)
         return tuple(
-            max(len(axis), 1) for axis in (*self.transforms, self.screens, self.rules, self.classifiers)
+            max(length, 1) for length in (*map(len, (*self.transforms, self.screens, self.rules)), settings)
         )
 
     @property
@@ -61,14 +84,23 @@ class Grid:
         return int(np.prod(self.shape))
 
     @property
+    def combination_count(self) -> int:
+        return self.size // self.shape[-1] * max(len(self.paths), 1)
+
+    @property
+    def reads_labels(self) -> bool:
+        return bool(self.screens or self.paths)
+
+    @property
     def needs_inner_folds(self) -> bool:
-        return self.size > 1 or any(classifier.calibrate for classifier in self.classifiers)
+        return self.size > 1 or any(path.predictor.calibrate for path in self.paths)
 
     @property
     def stacks(self) -> bool:
         """Whether a stack of permutations costs far less than fitting each."""
-        screens_stack = all(type(screen).prepare is not Screen.prepare for screen in self.screens)
-        return screens_stack and all(isinstance(method, StackedClassifier) for method in self.classifiers)
+        return all(screen.stacks for screen in self.screens) and all(
+            path.predictor.stacks for path in self.paths
+        )
 
     @property
     def block(self) -> int:
@@ -78,25 +110,34 @@ class Grid:
     def blocks(self, wanted: Mask, feature_count: int) -> Iterator[Indices]:
         """The wanted vectors, in blocks whose edges do not depend on how a stack was cut into tasks."""
         length = self.block
-        while length > 1 and length * feature_count > SCORES_PER_BLOCK:
+        while length > 1 and length * feature_count > MEMORY_CELLS:
             length //= 2
-        for start in range(0, len(wanted), length):
-            if (vectors := start + np.flatnonzero(wanted[start : start + length])).size:
+        for run in runs(len(wanted), length):
+            if (vectors := run.start + np.flatnonzero(wanted[run])).size:
                 yield vectors
 
-    def candidate(self, number: int) -> list[Method]:
-        """One option from each step."""
-        choices = np.unravel_index(number, [len(step.options) for step in self.steps]) if self.steps else ()
-        return [step.options[choice] for step, choice in zip(self.steps, choices, strict=True)]
+    def setting(self, candidate: int) -> Predictor:
+        return [setting for path in self.paths for setting in path.settings][candidate % self.shape[-1]]
 
-    def varied(self, number: int) -> list[str]:
+    def combination(self, candidate: int) -> int:
+        rest, place = divmod(candidate, self.shape[-1])
+        return rest * len(self.paths) + sum(path.start <= place for path in self.paths[1:])
+
+    def methods(self, candidate: int) -> list[Method]:
+        """One from each step."""
+        before = self.steps[:-1] if self.paths else self.steps
+        choices = np.unravel_index(candidate // self.shape[-1], [*(len(step.options) for step in before), 1])
+        methods = [step.options[choice] for step, choice in zip(before, choices, strict=False)]
+        return [*methods, self.setting(candidate)] if self.paths else methods
+
+    def varied(self, candidate: int) -> list[Method]:
         """What sets a candidate apart from the others."""
-        methods = zip(self.steps, self.candidate(number), strict=True)
-        return [str(method) for step, method in methods if len(step.options) > 1]
+        lengths = [*(len(step.options) for step in self.steps[:-1]), self.shape[-1]]
+        return [method for method, length in zip(self.methods(candidate), lengths, strict=True) if length > 1]
 
     def alternatives(self) -> Iterator[tuple[str, Indices]]:
-        """Each entry of each `either`, with the candidates that use it."""
-        numbers = np.arange(self.size).reshape([len(step.options) for step in self.steps])
+        """Each entry of each `either`, with the combinations that use it."""
+        numbers = np.arange(self.combination_count).reshape([len(step.options) for step in self.steps])
         for axis, step in enumerate(self.steps):
             for settings in step.alternatives if len(step.alternatives) > 1 else ():
                 options = [step.options.index(method) for method in settings]
@@ -104,12 +145,5 @@ class Grid:
                 yield name, np.sort(numbers.take(options, axis), axis=None)
 
 
-def _for_folds(method: Transform, whole_batches: bool) -> Transform:
-    """In a fold, an unseen batch is the engine's doing, so it cannot be refused.
-
-    A whole batch left out is adjusted from its own samples. A small one that happens to fall
-    outside a training set is too small for that.
-    """
-    if isinstance(method, BatchAdjuster) and method.unseen != "leave":
-        return method.model_copy(update={"unseen": "adjust" if whole_batches else "leave"})
-    return method
+def _options(steps: Sequence[Step], stage: type[Option]) -> tuple[Option, ...]:
+    return tuple(method for step in steps for method in step.options if isinstance(method, stage))

@@ -3,78 +3,57 @@
 If every step up to the screen is separable, a task gives the same on those features as on all of them.
 """
 
-from collections.abc import Sequence
-from itertools import product
+import math
 
 import numpy as np
 
 from widefold.data.data import Data
 from widefold.engine.grid import Grid
+from widefold.engine.walk import Walk, holding_none_out
 from widefold.numerics.arrays import Indices, Matrix
+from widefold.numerics.blocks import WORKING_CELLS, runs
 from widefold.outcomes.labels import Labels
-from widefold.stages.caller import Caller
-from widefold.stages.selection import Screen
-from widefold.stages.transforms import Decomposition, Transform
 
-CELLS_PER_SLAB = 2**19
-FEWEST_SLABS = 3
+FEWEST_BLOCKS = 3
 # The kept features are screened again, so there must be far fewer of them.
 LARGEST_SHARE_KEPT = 0.25
 
 
-def narrowed(data: Data, grid: Grid, train: Indices, labels: Labels, caller: Caller) -> Data:
+def narrowed(data: Data, walk: Walk, train: Indices, labels: Labels) -> Data:
     """`data` has all samples. It comes back whole where narrowing would not be exact, or not pay."""
-    most = longest_signature(grid, len(train))
-    if most is None or data.has_missing or data.x.size < FEWEST_SLABS * CELLS_PER_SLAB:
+    most, (samples, features) = _longest_signature(walk.grid, len(train)), data.shape
+    if most is None or data.has_missing or samples * features < FEWEST_BLOCKS * WORKING_CELLS:
         return data
-    routes = list(product(product(*_transforms(grid)), grid.screens))
-    if most * len(labels) * len(routes) > LARGEST_SHARE_KEPT * len(data.features):
+    rankings = len(labels) * math.prod(walk.grid.shape[:-2])
+    if most * rankings > LARGEST_SHARE_KEPT * features:
         return data
-    leaders = [_leaders(*route, data, train, labels.rows(train), most, grid, caller) for route in routes]
-    return data.columns(np.unique(leaders))
+    return data.columns(_leaders(data, walk, train, labels, most))
 
 
-def longest_signature(grid: Grid, sample_count: int) -> int | None:
+def _longest_signature(grid: Grid, sample_count: int) -> int | None:
     """The most features that any candidate keeps, if the grid can be narrowed at all."""
-    steps = [*(method for axis in _transforms(grid) for method in axis), *grid.screens]
+    steps = [*(method for axis in grid.transforms for method in axis if method), *grid.screens]
     limits = [limit for rule in grid.rules if (limit := rule.fixed_size(sample_count)) is not None]
     separable = grid.screens and all(method.separable for method in steps)
     return max(limits) if separable and len(limits) == len(grid.rules) else None
 
 
-def _transforms(grid: Grid) -> list[tuple[Transform, ...]]:
-    return [
-        axis
-        for axis in grid.transforms
-        if not all(isinstance(m, Decomposition) and m.only_shows for m in axis)
-    ]
-
-
-def _leaders(
-    transforms: Sequence[Transform],
-    screen: Screen,
-    data: Data,
-    train: Indices,
-    labels: Labels,
-    most: int,
-    grid: Grid,
-    caller: Caller,
-) -> Indices:
-    """For each label vector, its best features in order."""
-    best, features = np.full((len(labels), most), -np.inf), np.zeros((len(labels), most), np.int64)
-    samples = data.columns(np.arange(0)).rows(train)
-    width = max(CELLS_PER_SLAB // len(data.x), most)
-    for start in range(0, len(data.features), width):
-        slab = samples.with_matrix(data.x[train, start : start + width], data.features[start : start + width])
-        for method in transforms:
-            slab = caller.transform(method, caller.fit(method, slab), slab)
-        scorer = caller.scorer(screen, slab)
-        for vectors in grid.blocks(np.ones(len(labels), bool), width):
-            ranking = caller.rank(screen, scorer, slab, labels[vectors])
-            top = caller.top(screen, ranking, most)
-            scores = np.take_along_axis(ranking.scores, top, axis=1)
-            best[vectors], features[vectors] = _merged(best[vectors], features[vectors], scores, start + top)
-    return features
+def _leaders(data: Data, walk: Walk, train: Indices, labels: Labels, most: int) -> Indices:
+    """The features that are among the `most` best under any transforms, screen and label vector."""
+    shape = (*walk.grid.shape[:-2], len(labels), most)
+    best, features = np.full(shape, -np.inf), np.zeros(shape, np.int64)
+    samples, everyone = data.columns(slice(0)).with_labels(labels).rows(train), np.ones(len(labels), bool)
+    for run in runs(len(data.features), max(WORKING_CELLS // len(data.samples), most)):
+        block = samples.with_matrix(data.storage.block(train, run), data.features[run])
+        for prepared in walk.prepared(holding_none_out(block)):
+            for option, screen in enumerate(walk.grid.screens):
+                for vectors, ranking in walk.rankings(screen, prepared.fold.train, everyone):
+                    top, place = walk.caller.top(screen, ranking, most), (*prepared.place, option)
+                    scores = np.take_along_axis(ranking.scores, top, axis=1)
+                    best[place][vectors], features[place][vectors] = _merged(
+                        best[place][vectors], features[place][vectors], scores, run.start + top
+                    )
+    return np.unique(features)
 
 
 def _merged(best: Matrix, features: Indices, scores: Matrix, challengers: Indices) -> tuple[Matrix, Indices]:

@@ -1,146 +1,133 @@
 """Repeated nested cross-validation of the observed labels."""
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from widefold import _core
-from widefold.data.data import Data
 from widefold.engine.baselines import baselines
-from widefold.engine.choosing import HeldOut
-from widefold.engine.grid import Grid
+from widefold.engine.choosing import Contest, untuned
 from widefold.engine.plan import Plan
-from widefold.engine.task import Outcome, Task
+from widefold.engine.scores import CandidateScores
+from widefold.engine.task import Task
 from widefold.engine.workers import Report, Workers
-from widefold.numerics.arrays import Indices, Matrix, Names, Table, as_names
-from widefold.outcomes.calibration import fit_sharpness, probabilities
-from widefold.outcomes.measure import balanced_accuracy, measure
+from widefold.numerics.arrays import Indices, State, Table
+from widefold.outcomes.measure import Performance, Predictions
+from widefold.results.summary import Alternative, Candidate, Validated
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What to refit on all samples."""
+
+    candidate: int = 0
+    calibration: State = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Validation:
-    stability: dict[str, float]
+    choice: Choice = field(default_factory=Choice)
+    stability: dict[str, float] = field(default_factory=dict)
     """For each feature that any outer fold's model used, the share of folds that did."""
-    candidate: int = 0
-    """The one to refit on all samples."""
-    sharpness: float = 1.0
     predictions: Table | None = None
-    summary: dict[str, Any] | None = None
+    summary: Validated = field(default_factory=Validated)
 
 
-def cross_validate(plan: Plan, workers: Workers, report: Report) -> Validation:
-    data, grid = workers.data, workers.grid
-    outer = {fold.outer.task for fold in plan.folds}
-    everything = np.ones((grid.size, 1), bool)
-    tasks = [
-        Task(t.train, t.held_out, data.response, everything, at in outer) for at, t in enumerate(plan.tasks)
-    ]
-    outcomes = dict(enumerate(workers.run(tasks, report)))
-    if not grid.classifiers:
-        return Validation(_stability([outcomes[fold.outer.task].signatures[0] for fold in plan.folds]))
-    return _Folds(data, grid, plan, outcomes).validation()
+class CrossValidation:
+    """Scores every candidate on every training set, and reads the results from those scores."""
 
+    def __init__(self, plan: Plan, workers: Workers, report: Report) -> None:
+        self.plan, self.data, self.grid = plan, workers.data, workers.grid
+        self.labels, self.outcome = self.data.response, self.data.response.outcome
+        outer, everything = (
+            {fold.outer.training_set for fold in plan.folds},
+            np.ones((self.grid.size, 1), bool),
+        )
+        tasks = [
+            Task(rows.train, rows.held_out, self.labels, everything, records_signatures=number in outer)
+            for number, rows in enumerate(plan.training_sets)
+        ]
+        self.scored: dict[int, CandidateScores] = dict(enumerate(workers.run(tasks, report)))
 
-class _Folds:
-    """Reads each outer fold's predictions from the candidate that its inner folds choose."""
-
-    def __init__(self, data: Data, grid: Grid, plan: Plan, outcomes: dict[int, Outcome]) -> None:
-        self.data, self.grid, self.plan, self.outcomes = data, grid, plan, outcomes
-        self.inner = [self.read(fold.inner) if fold.inner else None for fold in plan.folds]
-        self.outer = [self.read([fold.outer]) for fold in plan.folds]
-
-    def read(self, readings: list[_core.Reading]) -> HeldOut:
-        return HeldOut.read(readings, self.plan, self.outcomes)
+    def choice(self) -> Choice:
+        winner = int(self._pooled.winners()[0])
+        return Choice(winner, self._pooled.calibration(winner, repeats=len(self.plan.splits)))
 
     def validation(self) -> Validation:
-        chosen = self.choices()
-        predicted, chances = self.predicted(chosen), self.probabilities(chosen)
-        # For the model of all samples, the outer folds are what the inner folds are for theirs.
-        pooled = self.read([fold.outer for fold in self.plan.folds])
-        final = int(pooled.best(self.data.response)[0])
-        summary = {
-            **measure(self.data, predicted, chances),
-            "repeat_scores": self.repeat_scores(predicted).tolist(),
-            "baselines": baselines(self.data, self.plan),
-            "candidates": self.candidates(pooled, chosen, final),
-            "alternatives": self.alternatives(),
-        }
-        signatures = [
-            self.outcomes[fold.outer.task].signatures[candidate]
-            for fold, candidate in zip(self.plan.folds, chosen, strict=True)
-        ]
-        sharpness = self.sharpness(pooled, final, repeats=len(self.plan.splits))
-        return Validation(_stability(signatures), final, sharpness, self.table(predicted, chances), summary)
-
-    def choices(self, among: Indices | None = None) -> list[int]:
-        return [int(inner.best(self.data.response, among)[0]) if inner else 0 for inner in self.inner]
-
-    def by_repeat(self, values: list[Any]) -> Any:
-        """Each fold's values for its samples, laid out as repeats by samples."""
-        laid_out = np.empty((len(self.plan.splits), len(self.data.x), *values[0].shape[1:]), values[0].dtype)
-        for fold, fold_values in zip(self.plan.folds, values, strict=True):
-            laid_out[fold.repeat, fold.outer.samples] = fold_values
-        return laid_out
-
-    def predicted(self, chosen: list[int]) -> Indices:
-        return self.by_repeat(
-            [outer.scores[c, 0].argmax(axis=1) for outer, c in zip(self.outer, chosen, strict=True)]
+        if not self.grid.paths:
+            return Validation(stability=self._stability([0] * len(self.plan.folds)))
+        chosen, choice = self._chosen(), self.choice()
+        repeats = self._predictions(chosen)
+        summary = Validated(
+            **dict(self._performance(repeats)),
+            repeat_scores=self.outcome.lead.compute(repeats).tolist(),
+            baselines=baselines(self.data, self.plan),
+            candidates=self._candidates(chosen, choice.candidate),
+            alternatives=[
+                Alternative(name=name, **dict(self._performance(self._predictions(self._chosen(among)))))
+                for name, among in self.grid.alternatives()
+            ],
         )
+        return Validation(choice, self._stability(chosen), self._table(repeats), summary)
 
-    def probabilities(self, chosen: list[int]) -> Matrix:
-        folds = zip(self.inner, self.outer, chosen, strict=True)
-        return self.by_repeat(
-            [probabilities(outer.scores[c, 0], self.sharpness(inner, c)) for inner, outer, c in folds]
-        )
+    @cached_property
+    def _pooled(self) -> Contest:
+        """For the model of all samples, the outer folds are what the inner folds are for theirs."""
+        return self._contest([fold.outer for fold in self.plan.folds])
 
-    def sharpness(self, held_out: HeldOut | None, candidate: int, repeats: int = 1) -> float:
-        if held_out is None or not self.grid.classifiers[candidate % len(self.grid.classifiers)].calibrate:
-            return 1.0
-        return fit_sharpness(held_out.scores[candidate, 0], self.data.y[held_out.samples], repeats)
+    @cached_property
+    def _inner(self) -> list[Contest | None]:
+        return [self._contest(fold.inner) if fold.inner else None for fold in self.plan.folds]
 
-    def repeat_scores(self, predicted: Indices) -> Matrix:
-        return balanced_accuracy(self.data.response, predicted[:, None])[:, 0]
+    def _contest(self, holdouts: list[_core.Holdout]) -> Contest:
+        return Contest.of(holdouts, self.plan, self.grid, self.labels, self.scored)
 
-    def candidates(self, pooled: HeldOut, chosen: list[int], final: int) -> list[dict[str, Any]]:
-        """Each fixed setting's own score. The best of these is optimistic; the nested score is not."""
-        merits = pooled.merits(self.data.response)[:, 0]
+    def _chosen(self, among: Indices | slice = slice(None)) -> list[int]:
+        """The candidate that each outer fold's inner folds choose."""
+        return [int(inner.winners(among)[0]) if inner else untuned(self.grid) for inner in self._inner]
+
+    def _predictions(self, chosen: list[int]) -> Predictions:
+        """With a vector for each repeat. A fold's scores are calibrated on its inner folds."""
+        scores = []
+        for fold, inner, candidate in zip(self.plan.folds, self._inner, chosen, strict=True):
+            raw = self.scored[fold.outer.training_set].values[candidate, 0, self.plan.positions(fold.outer)]
+            scores.append(self.outcome.calibrated(raw, inner.calibration(candidate) if inner else {}))
+        return self.plan.by_repeat(self.labels, scores)
+
+    def _performance(self, repeats: Predictions) -> Performance:
+        return self.outcome.performance(repeats, self.labels.units)
+
+    def _candidates(self, chosen: list[int], final: int) -> list[Candidate]:
+        """Each combination's own score. The best of these is optimistic; the nested score is not."""
+        lead, tuned = self.outcome.lead, self._pooled.tuned
+        scores = lead.compute(self._pooled.predictions_of(tuned))[:, 0].tolist()
+        uses = Counter(map(self.grid.combination, chosen))
         return [
-            {
-                "settings": self.grid.varied(candidate),
-                "balanced_accuracy": float(merits[candidate]),
-                "features": float(pooled.widths[candidate, 0]),
-                "share_of_folds": chosen.count(candidate) / len(chosen),
-                "final": candidate == final,
-            }
-            for candidate in range(self.grid.size)
+            Candidate(
+                settings=list(map(str, self.grid.varied(candidate))),
+                stages=[method.stage for method in self.grid.varied(candidate)],
+                features=self._pooled.feature_counts[candidate, 0],
+                share_of_folds=uses[combination] / len(chosen),
+                final=candidate == final,
+                **{lead.name: scores[combination]},
+            )
+            for combination, candidate in enumerate(tuned[:, 0].tolist())
         ]
 
-    def alternatives(self) -> list[dict[str, Any]]:
-        """The nested result that each entry of an `either` would have had alone."""
-        found = []
-        for name, among in self.grid.alternatives():
-            chosen = self.choices(among)
-            found.append(
-                {"name": name, **measure(self.data, self.predicted(chosen), self.probabilities(chosen))}
-            )
-        return found
+    def _stability(self, chosen: list[int]) -> dict[str, float]:
+        uses: Counter[str] = Counter()
+        for fold, candidate in zip(self.plan.folds, chosen, strict=True):
+            uses.update(self.scored[fold.outer.training_set].signatures[candidate].tolist())
+        return {feature: count / len(chosen) for feature, count in uses.items()}
 
-    def table(self, predicted: Indices, chances: Matrix) -> Table:
-        repeats, classes = len(self.plan.splits), as_names(self.data.classes)
+    def _table(self, repeats: Predictions) -> Table:
+        count = len(repeats.truth)
         return {
-            "sample": np.tile(self.data.samples, repeats),
-            "repeat": np.arange(1, repeats + 1).repeat(len(self.data.x)),
-            "fold": np.concatenate([split.outer for split in self.plan.splits]) + 1,
-            "truth": np.tile(classes[self.data.y], repeats),
-            "predicted": classes[predicted.ravel()],
-            **{f"p_{name}": chances[..., k].ravel() for k, name in enumerate(classes)},
+            "sample": np.tile(self.data.samples, count),
+            "repeat": np.arange(1, count + 1).repeat(len(self.data.samples)),
+            "fold": repeats.folds.ravel() + 1,
+            **self.outcome.truth_columns(np.concatenate(repeats.truth)),
+            **self.outcome.predicted_columns(np.concatenate(repeats.scores)),
         }
-
-
-def _stability(signatures: list[Names]) -> dict[str, float]:
-    uses: Counter[str] = Counter()
-    for signature in signatures:
-        uses.update(signature.tolist())
-    return {feature: count / len(signatures) for feature, count in uses.items()}

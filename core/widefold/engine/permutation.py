@@ -1,47 +1,35 @@
 """The permutation test of the whole pipeline, tuning included.
 
-Its statistic is the balanced accuracy of the first repeat. Labels move only within that repeat's
-folds, so every permutation has the same training sets and shares their label-free work.
+Its statistic is the lead measure of the first repeat. Labels move only within that repeat's folds,
+so every permutation has the same training sets and shares their label-free work.
 """
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from widefold.engine.choosing import HeldOut
+from widefold.engine.choosing import Contest, untuned
+from widefold.engine.grid import Grid
 from widefold.engine.plan import Plan, make_plan
-from widefold.engine.task import Outcome, Task
+from widefold.engine.scores import CandidateScores
+from widefold.engine.task import Task
 from widefold.engine.workers import Report, Workers
 from widefold.numerics.arrays import Indices, Mask, Vector
+from widefold.numerics.blocks import MEMORY_CELLS
 from widefold.outcomes.labels import Labels
-from widefold.outcomes.measure import balanced_accuracy
+from widefold.outcomes.measure import Predictions
 
 # A wave is the permutations that go through the folds together; the null scores are kept after each.
-LONGEST_WAVE = 1024
-SCORES_PER_WAVE = 2**23
-SHORTEST_WAVE = 64
+SHORTEST_WAVE, LONGEST_WAVE = 64, 1024
 # Fixed folds are used only if they allow this many arrangements for each permutation asked for.
 ARRANGEMENTS_PER_PERMUTATION = 20
-TIE = 1e-12
 TOO_FEW_ARRANGEMENTS = 20
-
-
-@dataclass(frozen=True)
-class _Trial:
-    """A stack of permutations that share folds."""
-
-    plan: Plan
-    labels: Labels
-
-
-def p_value(observed: float, null: Vector) -> float:
-    return float((1 + np.count_nonzero(null >= observed - TIE)) / (1 + len(null)))
+INNER_SHARE_OF_WORK = 0.8
 
 
 def permutation_notes(labels: Labels) -> list[str]:
-    log_count = labels.design().log_permutation_count(None)
+    log_count = labels.log_permutation_count()
     if log_count >= math.log(TOO_FEW_ARRANGEMENTS):
         return []
     return [
@@ -55,81 +43,88 @@ def null_scores(
 ) -> Iterator[Vector]:
     """The scores of the permutations from number `first` on, a wave at a time."""
     data, grid, labels = workers.data, workers.grid, workers.data.response
-    plan = make_plan(data, labels, folds, repeats=1, nested=grid.size > 1)
-    split = plan.splits[0]
-    within_folds, freely = (labels.design().log_permutation_count(blocks) for blocks in (split, None))
-    keeps_folds = within_folds >= min(math.log(ARRANGEMENTS_PER_PERMUTATION * (count + 1)), freely)
-    length = _wave_length(plan, workers) if keeps_folds else SHORTEST_WAVE
+
+    def planned(labels: Labels) -> Plan:
+        return make_plan(data, labels, folds, repeats=1, nested=grid.size > 1)
+
+    plan = planned(labels)
+    enough = min(math.log(ARRANGEMENTS_PER_PERMUTATION * (count + 1)), labels.log_permutation_count())
+    keeps_folds = labels.log_permutation_count(within=plan.splits[0]) >= enough
+    length = _wave_length(plan, grid, labels) if keeps_folds else SHORTEST_WAVE
     for start in range(first, count, length):
-        permuted = labels.permuted(min(length, count - start), start, split if keeps_folds else None)
+        size = min(length, count - start)
         if keeps_folds:
-            trials = [_Trial(plan, permuted)]
+            stacks = [_Stack(grid, plan, labels.permuted(size, start, within=plan.splits[0]))]
         else:
-            trials = [_Trial(make_plan(data, one, folds, 1, grid.size > 1), one) for one in permuted]
-        yield _wave(trials, workers, _part_of(report, start / count, len(permuted) / count))
+            stacks = [_Stack(grid, planned(one), one) for one in labels.permuted(size, start)]
+        yield _wave(stacks, workers, _part_of(report, start / count, size / count))
 
 
-def _wave_length(plan: Plan, workers: Workers) -> int:
-    if not workers.grid.stacks:
-        return SHORTEST_WAVE
-    scores_each = workers.grid.size * len(workers.data.classes) * sum(len(t.held_out) for t in plan.tasks)
-    return min(
-        LONGEST_WAVE, max(SCORES_PER_WAVE // scores_each // SHORTEST_WAVE * SHORTEST_WAVE, SHORTEST_WAVE)
-    )
+def _wave_length(plan: Plan, grid: Grid, labels: Labels) -> int:
+    scores_each = grid.size * labels.outcome.width * sum(len(rows.held_out) for rows in plan.training_sets)
+    fitting = 2 * MEMORY_CELLS // scores_each // SHORTEST_WAVE * SHORTEST_WAVE if grid.stacks else 0
+    return min(max(fitting, SHORTEST_WAVE), LONGEST_WAVE)
 
 
 def _part_of(report: Report, start: float, share: float) -> Report:
     return lambda done: report(start + share * done)
 
 
-def _wave(trials: list[_Trial], workers: Workers, report: Report) -> Vector:
-    """The inner folds try every candidate; each outer fold then fits only the one they chose."""
-    size = workers.grid.size
-    inner_share = 0.8 if size > 1 else 0.0
-    every_candidate = [
-        {
-            reading.task: np.ones((size, len(t.labels)), bool)
-            for fold in t.plan.folds
-            for reading in fold.inner
+class _Stack:
+    """Permutations that share folds. Tasks and their scores go by the numbers of the plan's training sets."""
+
+    def __init__(self, grid: Grid, plan: Plan, labels: Labels) -> None:
+        self.grid, self.plan, self.labels = grid, plan, labels
+        self.chosen: list[Indices] = []
+        """For each outer fold, the candidate of each permutation."""
+
+    def inner_tasks(self) -> dict[int, Task]:
+        every_candidate = np.ones((self.grid.size, len(self.labels)), bool)
+        numbers = (holdout.training_set for fold in self.plan.folds for holdout in fold.inner)
+        return {number: self._task(number, every_candidate) for number in numbers}
+
+    def choose(self, scored: dict[int, CandidateScores]) -> None:
+        self.chosen = [
+            Contest.of(fold.inner, self.plan, self.grid, self.labels, scored).winners()
+            if fold.inner
+            else np.full(len(self.labels), untuned(self.grid))
+            for fold in self.plan.folds
+        ]
+
+    def outer_tasks(self) -> dict[int, Task]:
+        candidates = np.arange(self.grid.size)[:, None]
+        return {
+            fold.outer.training_set: self._task(fold.outer.training_set, candidates == chosen)
+            for fold, chosen in zip(self.plan.folds, self.chosen, strict=True)
         }
-        for t in trials
-    ]
-    inner = _run(trials, every_candidate, workers, _part_of(report, 0, inner_share))
-    chosen = [_choices(trial, outcomes) for trial, outcomes in zip(trials, inner, strict=True)]
-    the_chosen = [
-        {
-            fold.outer.task: np.arange(size)[:, None] == best
-            for fold, best in zip(t.plan.folds, bests, strict=True)
-        }
-        for t, bests in zip(trials, chosen, strict=True)
-    ]
-    outer = _run(trials, the_chosen, workers, _part_of(report, inner_share, 1 - inner_share))
-    return np.concatenate([_scores(*parts) for parts in zip(trials, chosen, outer, strict=True)])
+
+    def statistics(self, scored: dict[int, CandidateScores]) -> Vector:
+        outcome, folds = self.labels.outcome, self.plan.splits[0].outer
+        scores = np.empty((len(self.labels), len(folds), outcome.width))
+        for fold, chosen in zip(self.plan.folds, self.chosen, strict=True):
+            of_chosen = scored[fold.outer.training_set].values[chosen, np.arange(len(chosen))]
+            scores[:, fold.outer.samples] = of_chosen[:, self.plan.positions(fold.outer)]
+        return outcome.lead.compute(Predictions(self.labels.values, scores, folds))
+
+    def _task(self, number: int, wanted: Mask) -> Task:
+        rows = self.plan.training_sets[number]
+        return Task(rows.train, rows.held_out, self.labels, wanted)
 
 
-def _run(
-    trials: list[_Trial], wanted: list[dict[int, Mask]], workers: Workers, report: Report
-) -> list[dict[int, Outcome]]:
-    tasks = [
-        Task(trial.plan.tasks[number].train, trial.plan.tasks[number].held_out, trial.labels, candidates)
-        for trial, by_task in zip(trials, wanted, strict=True)
-        for number, candidates in by_task.items()
-    ]
-    outcomes = iter(workers.run(tasks, report))
-    return [{number: next(outcomes) for number in by_task} for by_task in wanted]
+def _wave(stacks: list[_Stack], workers: Workers, report: Report) -> Vector:
+    """The inner folds try every candidate; each outer fold then fits only the one that they chose."""
+    share = INNER_SHARE_OF_WORK if workers.grid.size > 1 else 0.0
+    inner = _run_together([stack.inner_tasks() for stack in stacks], workers, _part_of(report, 0, share))
+    for stack, scored in zip(stacks, inner, strict=True):
+        stack.choose(scored)
+    outer = _run_together(
+        [stack.outer_tasks() for stack in stacks], workers, _part_of(report, share, 1 - share)
+    )
+    return np.concatenate([stack.statistics(scored) for stack, scored in zip(stacks, outer, strict=True)])
 
 
-def _choices(trial: _Trial, outcomes: dict[int, Outcome]) -> list[Indices]:
-    first = np.zeros(len(trial.labels), np.int64)
-    return [
-        HeldOut.read(fold.inner, trial.plan, outcomes).best(trial.labels) if fold.inner else first
-        for fold in trial.plan.folds
-    ]
-
-
-def _scores(trial: _Trial, chosen: list[Indices], outcomes: dict[int, Outcome]) -> Vector:
-    predicted = np.empty_like(trial.labels.values)
-    for fold, best in zip(trial.plan.folds, chosen, strict=True):
-        scores = HeldOut.read([fold.outer], trial.plan, outcomes).scores
-        predicted[:, fold.outer.samples] = scores[best, np.arange(len(best))].argmax(axis=-1)
-    return balanced_accuracy(trial.labels, predicted)
+def _run_together(
+    tasks: Sequence[dict[int, Task]], workers: Workers, report: Report
+) -> list[dict[int, CandidateScores]]:
+    in_order = iter(workers.run([task for of_stack in tasks for task in of_stack.values()], report))
+    return [{number: next(in_order) for number in of_stack} for of_stack in tasks]

@@ -1,12 +1,17 @@
 """The folds of a study, as the Rust core plans them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from widefold import _core
 from widefold.data.data import Data
 from widefold.engine.grid import Grid
 from widefold.errors import InputError
+from widefold.numerics.arrays import Indices, Matrix
 from widefold.outcomes.labels import Labels
+from widefold.outcomes.measure import Predictions
 from widefold.workflow.schema import ValidateSettings
 
 MOST_FITS = 100_000_000
@@ -17,9 +22,21 @@ MOST_PLANNED_SAMPLES = 25_000_000
 class Plan:
     splits: list[_core.Split]
     """One for each repeat."""
-    tasks: list[_core.Task]
-    """One for each distinct training set."""
-    folds: list[_core.Fold]
+    training_sets: list[_core.TrainingSet]
+    """The distinct ones, which folds share."""
+    folds: list[_core.OuterFold]
+
+    def positions(self, holdout: _core.Holdout) -> Indices:
+        """Where a holdout's samples are among all those that its training set scores."""
+        return self.training_sets[holdout.training_set].held_out.searchsorted(holdout.samples)
+
+    def by_repeat(self, labels: Labels, scores: Sequence[Matrix]) -> Predictions:
+        """Each outer fold's scores for its samples, laid out with a vector for each repeat."""
+        folds = np.array([split.outer for split in self.splits])
+        laid_out = np.empty((*folds.shape, labels.outcome.width))
+        for fold, values in zip(self.folds, scores, strict=True):
+            laid_out[fold.repeat, fold.outer.samples] = values
+        return Predictions(labels.values.repeat(len(folds), axis=0), laid_out, folds)
 
 
 def make_plan(data: Data, labels: Labels, folds: int | str, repeats: int, nested: bool) -> Plan:
@@ -29,7 +46,7 @@ def make_plan(data: Data, labels: Labels, folds: int | str, repeats: int, nested
         splits += [labels.split(folds, repeat) for repeat in range(1, repeats)]
     except _core.SplitError as error:
         raise InputError(_explain(data, folds, *error.args)) from None
-    return Plan(splits, *labels.design(stratifying=True).plan(splits, nested))
+    return Plan(splits, *labels.stratified().plan(splits, nested))
 
 
 def checked_plan(data: Data, grid: Grid, wanted: ValidateSettings) -> tuple[Plan, list[str]]:
@@ -49,11 +66,11 @@ def _require_plannable(split: _core.Split, repeats: int) -> None:
 
 
 def planned_fits(plan: Plan, grid: Grid, permutations: int) -> int:
-    """Every candidate on every training set, then one repeat's fits for each permutation."""
+    """Every combination on every training set, then one repeat's for each permutation. A path is one fit."""
     first = [fold for fold in plan.folds if fold.repeat == 0]
-    inner = {reading.task for fold in first for reading in fold.inner} if grid.size > 1 else set()
-    each_permutation = len(inner) * grid.size + len(first) if grid.classifiers else 0
-    return len(plan.tasks) * grid.size + permutations * each_permutation
+    inner = {holdout.training_set for fold in first for holdout in fold.inner} if grid.size > 1 else set()
+    each_permutation = len(inner) * grid.combination_count + len(first) if grid.paths else 0
+    return len(plan.training_sets) * grid.combination_count + permutations * each_permutation
 
 
 def _require_feasible(plan: Plan, grid: Grid, permutations: int) -> None:
@@ -68,13 +85,14 @@ def _notes(plan: Plan, grid: Grid, folds: int | str) -> list[str]:
     """Refuses tuning that has no inner folds to do it in, and tells of folds that fall short."""
     notes = []
     if grid.needs_inner_folds and not all(fold.inner for fold in plan.folds):
-        if grid.size > 1:
+        if grid.combination_count > 1:
             raise InputError(
                 "a class has too few samples (or groups) to tune inside the folds; it needs at least 3. "
                 "Remove `tune` and `either`, or leave the class out with `keep`."
             )
+        untuned = " take the middle of the settings to tune, and" * (grid.size > 1)
         notes.append(
-            "A class is too small for inner folds, so the validated probabilities are not calibrated."
+            f"A class is too small for inner folds, so the validated models{untuned} are not calibrated."
         )
     made = len(plan.folds) // len(plan.splits)
     if isinstance(folds, int) and made < folds:
@@ -88,10 +106,10 @@ def _explain(data: Data, folds: int | str, kind: str, code: int) -> str:
             f'folds = "batch" would split the group {data.group.levels[code]!r}, which has samples in '
             "more than one batch. Use a number of folds."
         )
-    if kind != "rare class" or not data.classes:
+    if kind != "rare stratum" or len(strata := data.response.strata().levels) < 2:
         return "there are too few samples, groups or batches to hold any out. At least two are needed."
     unit = "batch" if folds == "batch" else "group" if data.group else "sample"
     return (
-        f"the class {data.classes[code]!r} cannot be in every training set: it needs more than one {unit}. "
+        f"the class {strata[code]!r} cannot be in every training set: it needs more than one {unit}. "
         "Leave it out with `keep`, or merge it with another class."
     )

@@ -6,23 +6,27 @@ from pathlib import Path
 from typing import Any
 
 from widefold.errors import InputError
+from widefold.plugins.manager import Plugins
+from widefold.results.summary import Provenance
 from widefold.study.loading import Study
 from widefold.version import __version__
+from widefold.workflow.loading import parse_workflow
 from widefold.workflow.schema import Workflow
 
 
-def provenance(workflow: Workflow, study: Study) -> dict[str, Any]:
-    """As summary.json holds it."""
+def provenance(workflow: Workflow, study: Study) -> Provenance:
     versions = {
         "widefold": __version__,
         "python": platform.python_version(),
         **{library: version(library) for library in ("numpy", "scipy", "numba")},
         "methods": {method.name: method.version for method in workflow.methods},
     }
-    return {"workflow": workflow.resolved(), "inputs": study.fingerprints, "versions": versions}
+    return Provenance.model_validate(
+        {"workflow": workflow.resolved(), "inputs": study.fingerprints, "versions": versions}
+    )
 
 
-def require_same_run(stored: dict[str, Any], current: dict[str, Any], folder: Path) -> None:
+def require_same_run(stored: Provenance, current: Provenance, folder: Path) -> None:
     then, now = _decisive(stored), _decisive(current)
     if changed := [part for part in now if then[part] != now[part]]:
         raise InputError(
@@ -31,13 +35,20 @@ def require_same_run(stored: dict[str, Any], current: dict[str, Any], folder: Pa
         )
 
 
-def _decisive(record: dict[str, Any]) -> dict[str, Any]:
+def as_of_today(finished: Provenance, current: Provenance, plugins: Plugins) -> Provenance:
+    """A finished run needs no more work, so it does not matter which versions did it."""
+    workflow = parse_workflow(finished.workflow, plugins).resolved()
+    return Provenance(workflow=workflow, inputs=finished.inputs, versions=current.versions)
+
+
+def _decisive(record: Provenance) -> dict[str, Any]:
     """The parts that decide the results. Files may move, but not change."""
-    workflow, versions = record["workflow"], record["versions"]
-    settings = {name: value for name, value in workflow["data"].items() if name not in ("matrix", "samples")}
+    settings = {
+        name: value for name, value in record.workflow["data"].items() if name not in ("matrix", "samples")
+    }
     return {
-        "data": {role: entry["sha256"] for role, entry in record["inputs"].items()},
-        "workflow": workflow | {"name": None, "data": settings},
-        "version of widefold": versions["widefold"],
-        "version of a method": versions["methods"],
+        "data": {role: source.sha256 for role, source in record.inputs.items()},
+        "workflow": record.workflow | {"name": None, "data": settings},
+        "version of widefold": record.versions["widefold"],
+        "version of a method": record.versions["methods"],
     }

@@ -1,4 +1,4 @@
-"""The course of a run: read, audit, plan, execute, and hand the results to the observers."""
+"""The course of a run: read, check, validate, fit, permute, and hand the results to the observers."""
 
 import time
 from contextlib import AbstractContextManager, nullcontext
@@ -8,26 +8,34 @@ from pathlib import Path
 
 import numpy as np
 
+from widefold import hooks
 from widefold.engine.analyses import run_analyses
+from widefold.engine.check import require_suitable
 from widefold.engine.checkpoint import Checkpoint
-from widefold.engine.final import fit_pipeline
-from widefold.engine.folder import run_folder, write_results, write_summary
+from widefold.engine.claiming import finished_run, run_folder
+from widefold.engine.final import FinalFit
 from widefold.engine.grid import Grid
-from widefold.engine.nested import Validation, cross_validate
-from widefold.engine.permutation import null_scores, p_value, permutation_notes
+from widefold.engine.nested import CrossValidation, Validation
+from widefold.engine.permutation import null_scores, permutation_notes
 from widefold.engine.plan import checked_plan
-from widefold.engine.provenance import provenance
+from widefold.engine.provenance import as_of_today, provenance, require_same_run
 from widefold.engine.summarizing import summarize, tables
 from widefold.engine.threads import Threads, default_jobs, one_blas_thread
 from widefold.engine.workers import Executor, Report, Workers
 from widefold.errors import InputError
-from widefold.hooks import Progress
-from widefold.model.model import Model
+from widefold.numerics.significance import permutation_p
 from widefold.plugins.manager import Plugins
+from widefold.results.folder import write_results, write_summary
 from widefold.results.results import Results
+from widefold.results.summary import Seconds, Summary, Tracking
+from widefold.results.verdict import with_verdict
 from widefold.stages.caller import Caller
 from widefold.study.loading import Given, load_study
 from widefold.workflow.schema import Workflow
+
+
+class AlreadyFinished(InputError):
+    """A run was to be resumed that needs no more work."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +51,14 @@ class Options:
 
 
 def execute(workflow: Workflow, plugins: Plugins, given: Given, options: Options) -> Results:
-    plugins.notify("widefold_run_started", workflow=workflow)
+    plugins.notify(hooks.widefold_run_started, workflow=workflow)
     try:
         with run_folder(options.folder, options.resume) as checkpoint, one_blas_thread():
             results = _Run(workflow, plugins, given, options, checkpoint).results()
     except BaseException as error:
-        plugins.notify("widefold_run_failed", error=error)
+        plugins.notify(hooks.widefold_run_failed, error=error)
         raise
-    plugins.notify("widefold_run_finished", results=results, plugins=plugins)
+    plugins.notify(hooks.widefold_run_finished, results=results, plugins=plugins)
     return results
 
 
@@ -60,14 +68,18 @@ class _Run:
     ) -> None:
         self.started = time.perf_counter()
         self.workflow, self.plugins, self.options, self.checkpoint = workflow, plugins, options, checkpoint
-        self.grid, self.caller = Grid.of(workflow), Caller()
+        self.grid, self.caller = Grid.for_folds(workflow), Caller()
         self.reporter("Reading")(0)
         self.study = load_study(workflow, plugins, given)
-        self.caller.check(workflow.methods, self.study.data)
-        checkpoint.open(provenance(workflow, self.study))
+        require_suitable(workflow, self.study.data, self.caller)
+        self.origin = provenance(workflow, self.study)
+        if options.folder and (finished := finished_run(options.folder)):
+            require_same_run(as_of_today(finished, self.origin, plugins), self.origin, options.folder)
+            raise AlreadyFinished(f"The run in {options.folder} is finished; there is nothing to resume.")
+        checkpoint.open(self.origin)
 
     def reporter(self, phase: str) -> Report:
-        return lambda done: self.plugins.notify("widefold_progress", progress=Progress(phase, done))
+        return lambda done: self.plugins.notify(hooks.widefold_progress, progress=hooks.Progress(phase, done))
 
     def executor(self) -> AbstractContextManager[Executor]:
         data = self.study.data
@@ -82,60 +94,62 @@ class _Run:
         return connected(self.options.scheduler, data.showing(batch=True), self.grid)
 
     def results(self) -> Results:
-        permutes = bool(self.grid.classifiers and self.workflow.validation.permutations)
+        permutes = bool(self.grid.paths and self.workflow.validation.permutations)
         with self.executor() as executor:
             workers = Workers(self.study.data, self.grid, self.caller, executor, self.checkpoint)
-            results = self.stamped(self.fit(*self.validate(workers)), complete=not permutes)
+            results = self.fit(*self.validate(workers), complete=not permutes)
             if results.folder:
                 write_results(results, results.folder)
             if permutes:
-                results = self.stamped(self.permute(results, workers), complete=True)
+                summary = self.concluded(self.permute(results.typed_summary, workers), complete=True)
+                results = replace(results, typed_summary=summary)
                 if results.folder:
-                    write_summary(results.summary, results.folder)
+                    write_summary(summary, results.folder)
         return results
 
     def validate(self, workers: Workers) -> tuple[Validation, list[str]]:
-        if not self.grid.classifiers and not self.grid.screens:
-            return Validation({}), []
+        if not self.grid.reads_labels:
+            return Validation(), []
         plan, notes = checked_plan(self.study.data, self.grid, self.workflow.validation)
-        return cross_validate(plan, workers, self.reporter("Cross-validating")), notes
+        return CrossValidation(plan, workers, self.reporter("Cross-validating")).validation(), notes
 
-    def fit(self, validation: Validation, notes: list[str]) -> Results:
-        workflow, data = self.workflow, self.study.data
+    def fit(self, validation: Validation, notes: list[str], complete: bool) -> Results:
+        workflow, data, choice = self.workflow, self.study.data, validation.choice
         self.reporter("Fitting all samples")(0)
-        fitted = fit_pipeline(self.grid.candidate(validation.candidate), data, self.caller)
-        found = run_analyses([step.options[0] for step in workflow.steps], data, self.caller)
+        fitted = FinalFit(self.grid.methods(choice.candidate), data, self.caller)
+        found = run_analyses(workflow, data, self.caller)
+        summary = summarize(workflow.name, self.study, self.origin, fitted, validation, found, notes)
         return Results(
             workflow=workflow,
             data=data,
-            summary=summarize(workflow, self.study, fitted, validation, found, notes),
             tables=tables(fitted, validation, found),
-            model=Model.of(fitted, data, validation.sharpness, workflow.data.batch) if fitted.steps else None,
+            model=fitted.model(choice.calibration, workflow.data.batch) if fitted.steps else None,
             findings=tuple(found),
             adjusted=fitted.adjusted,
             previews=fitted.previews,
             folder=self.options.folder,
+            typed_summary=self.concluded(summary, complete),
         )
 
-    def permute(self, results: Results, workers: Workers) -> Results:
+    def permute(self, summary: Summary, workers: Workers) -> Summary:
         wanted, waves = self.workflow.validation, self.checkpoint.begin_permuting()
         done, report = sum(map(len, waves)), self.reporter("Permuting")
         report(done / wanted.permutations)
         for wave in null_scores(workers, wanted.folds, wanted.permutations, done, report):
             self.checkpoint.keep_wave(wave)
             waves.append(wave)
-        null = np.concatenate(waves)
+        null, direction = np.concatenate(waves), summary.measures[0].direction
         test = {
-            "permutation_p": p_value(results.summary["repeat_scores"][0], null),
+            "permutation_p": permutation_p(direction * summary.repeat_scores[0], direction * null),
             "permutation_scores": null.tolist(),
-            "warnings": results.summary["warnings"] + permutation_notes(self.study.data.response),
+            "warnings": summary.warnings + permutation_notes(self.study.data.response),
         }
-        return replace(results, summary=results.summary | test)
+        return summary.model_copy(update=test)
 
-    def stamped(self, results: Results, complete: bool) -> Results:
+    def concluded(self, summary: Summary, complete: bool) -> Summary:
         stamp = {
             "complete": complete,
-            "tracking": {"experiment": self.options.experiment, "run_name": self.options.run_name},
-            "seconds": {"total": time.perf_counter() - self.started, "steps": dict(self.caller.seconds)},
+            "tracking": Tracking(experiment=self.options.experiment, run_name=self.options.run_name),
+            "seconds": Seconds(total=time.perf_counter() - self.started, steps=self.caller.seconds),
         }
-        return replace(results, summary=results.summary | stamp)
+        return with_verdict(summary.model_copy(update=stamp))

@@ -1,5 +1,6 @@
 """Runs tasks on this machine."""
 
+import math
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -12,7 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from widefold.data.data import Data
 from widefold.engine.grid import Grid
-from widefold.engine.task import Outcome, Task, run_task
+from widefold.engine.scores import CandidateScores
+from widefold.engine.task import Task, run_task
 
 # A task may hold its samples, a step's output, and a screen's own layout of them.
 COPIES_PER_TASK = 4
@@ -24,7 +26,12 @@ def usable_cores() -> int:
 
 def default_jobs(data: Data) -> int:
     """A thread for each core, or as many as the free memory has room for."""
-    return max(min(usable_cores(), psutil.virtual_memory().available // (COPIES_PER_TASK * data.x.nbytes)), 1)
+    return max(
+        min(
+            usable_cores(), psutil.virtual_memory().available // (COPIES_PER_TASK * 8 * math.prod(data.shape))
+        ),
+        1,
+    )
 
 
 def one_blas_thread() -> threadpool_limits:
@@ -41,7 +48,7 @@ class Threads:
     def thread_count(self) -> int:
         return self.count
 
-    def execute(self, tasks: dict[int, Task]) -> Iterator[tuple[int, Outcome]]:
+    def execute(self, tasks: dict[int, Task]) -> Iterator[tuple[int, CandidateScores]]:
         cancelled = Event()
         with ThreadPoolExecutor(self.count) as pool:
             try:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from widefold.data.data import Data
-from widefold.numerics.arrays import Indices, Matrix
 
 Shares = dict[str, float | None]
 
@@ -11,9 +10,10 @@ Shares = dict[str, float | None]
 def variance_shares(data: Data) -> Shares:
     """Each one's own R squared, pooled over the features. Where the two are associated, they overlap."""
     assert data.batch
-    bases = {"batch": _indicators(data.batch.codes)}
+    members = data.batch.codes == np.arange(len(data.batch.levels))[:, None]
+    bases = {"batch": members / np.sqrt(members.sum(axis=1, keepdims=True))}
     if data.labels:
-        bases["class"] = _indicators(data.y) if data.classes else _unit_rows(data.y[None] - data.y.mean())
+        bases["class"] = data.labels.contrasts()[0]
     total, explained = 0.0, dict.fromkeys(bases, 0.0)
     for _, block in data.blocks():
         centred = block - block[0]
@@ -22,11 +22,3 @@ def variance_shares(data: Data) -> Shares:
         for name, basis in bases.items():
             explained[name] += float(np.square(basis @ centred).sum())
     return {name: explained[name] / (total or 1.0) if name in bases else None for name in ("batch", "class")}
-
-
-def _indicators(codes: Indices) -> Matrix:
-    return _unit_rows((codes == np.unique(codes)[:, None]).astype(float))
-
-
-def _unit_rows(rows: Matrix) -> Matrix:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from widefold.estimators.adapters import Adapter, ClassifierAdapter, SelectorAdapter, TransformerAdapter
-from widefold.estimators.recipe import as_use, default_parameters, workflow_for
+from widefold.estimators.workflows import as_use, default_parameters, workflow_for
 from widefold.workflow.schema import Workflow
 
 

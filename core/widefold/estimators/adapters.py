@@ -8,16 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
 from widefold.data.data import Data
 from widefold.errors import InputError
 from widefold.estimators.arguments import labelled, unlabelled
 from widefold.estimators.fitting import fit_model
-from widefold.estimators.recipe import Use, workflow_for
+from widefold.estimators.workflows import Use, workflow_for
 from widefold.numerics.arrays import Mask, Matrix, Names
-from widefold.stages.transforms import Transform
 from widefold.workflow.schema import Workflow
 
 
@@ -58,21 +57,21 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
             "ensure_min_samples": 2,
             "ensure_min_features": 1 + workflow.has("pca"),
         }
-        if workflow.has("screen") or workflow.has("classify"):
+        if workflow.needs_response:
             X, y = validate_data(self, X, y, **rules)
-            workflow = self._workflow(continuous=type_of_target(y) == "continuous")
+            workflow = self._workflow(type_of_target(y))
             data = self._with_response(self._data(X, batch, workflow), y, group, workflow)
         else:
             data = self._data(validate_data(self, X, **rules), batch, workflow)
         fitted, self.model_ = fit_model(workflow, data)
         self.signature_ = fitted.signature
-        if fitted.scores is not None:
-            self.scores_ = fitted.scores
+        if fitted.ranked and (scores := fitted.ranked.scores_by_column()) is not None:
+            self.scores_ = scores
         return self
 
-    def _workflow(self, continuous: bool = False) -> Workflow:
+    def _workflow(self, target: str = "") -> Workflow:
         parameters = self.get_params()
-        return workflow_for(parameters.pop("use"), parameters, continuous)
+        return workflow_for(parameters.pop("use"), parameters, target)
 
     def _array_rules(self) -> dict[str, Any]:
         accepts_missing = self.__sklearn_tags__().input_tags.allow_nan
@@ -91,10 +90,7 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
                 f"The workflow groups samples by {workflow.data.group}. Pass group= so that tuning does."
             )
             warnings.warn(message, stacklevel=3)
-        if not (numeric := workflow.data.response_type == "numeric"):
-            check_classification_targets(y)
-            self.classes_ = np.unique(y)
-        return labelled(data, y, numeric, group)
+        return labelled(data, y, workflow.data.response_type, group)
 
     def _new_data(self, X: Any, batch: ArrayLike | None) -> Data:
         check_is_fitted(self, "model_")
@@ -108,7 +104,7 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags, workflow = super().__sklearn_tags__(), self._workflow()
         tags.input_tags.allow_nan = all(method.accepts_missing for method in workflow.steps[0].options)
-        tags.target_tags.required = workflow.has("screen") or workflow.has("classify")
+        tags.target_tags.required = workflow.needs_response
         return tags
 
 
@@ -117,9 +113,7 @@ class TransformerAdapter(TransformerMixin, Adapter):  # type: ignore[misc]
 
     def transform(self, X: Any, batch: ArrayLike | None = None) -> Matrix:
         data = self._new_data(X, batch)
-        for _, passed_on in self.model_.trace(data):
-            data = passed_on
-        return data.x.copy()
+        return self.model_.transformed(data).x.copy()
 
     def fit_transform(
         self, X: Any, y: Any = None, batch: ArrayLike | None = None, group: ArrayLike | None = None
@@ -130,10 +124,7 @@ class TransformerAdapter(TransformerMixin, Adapter):  # type: ignore[misc]
         check_is_fitted(self, "model_")
         names = _check_feature_names_in(self, input_features)
         for step in self.model_.steps:
-            if isinstance(step.method, Transform):
-                names = step.method.features(step.state, names)
-            elif step.method.stage == "size":
-                names = names[step.state["columns"]]
+            names = step.features(names)
         return names
 
 
@@ -143,7 +134,7 @@ class SelectorAdapter(SelectorMixin, Adapter):  # type: ignore[misc]
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self, "model_")
         mask = np.zeros(self.n_features_in_, bool)
-        mask[self.model_.steps[-1].state["columns"]] = True
+        mask[self.model_.steps[-1].columns] = True
         return mask
 
 
@@ -151,6 +142,13 @@ class ClassifierAdapter(ClassifierMixin, Adapter):  # type: ignore[misc]
     __metadata_request__predict: ClassVar = {"batch": True}
     __metadata_request__predict_proba: ClassVar = {"batch": True}
     __metadata_request__score: ClassVar = {"batch": True}
+
+    def _with_response(
+        self, data: Data, y: NDArray[Any], group: ArrayLike | None, workflow: Workflow
+    ) -> Data:
+        labelled = super()._with_response(data, y, group, workflow)
+        self.classes_ = np.unique(y)
+        return labelled
 
     def predict_proba(self, X: Any, batch: ArrayLike | None = None) -> Matrix:
         """Calibrated on held-out training samples, for classes that are equally likely beforehand."""

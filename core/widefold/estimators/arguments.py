@@ -10,8 +10,10 @@ from widefold.data.data import Data
 from widefold.errors import InputError
 from widefold.numerics.arrays import Matrix, Names, as_names
 from widefold.numerics.factor import Factor
+from widefold.outcomes.known import OUTCOMES
 from widefold.outcomes.labels import Labels
 from widefold.samples.sheet import as_text
+from widefold.samples.units import Units
 from widefold.study.audit import groups_with_copies
 
 
@@ -20,16 +22,11 @@ def unlabelled(x: Matrix, features: Names, batch: ArrayLike | None, seed: int = 
     return Data(x, samples, features, batch=_factor("batch", batch, len(x)), seed=seed)
 
 
-def labelled(data: Data, y: NDArray[Any], numeric: bool, group: ArrayLike | None) -> Data:
-    """Class codes follow `np.unique(y)`, as an estimator's `classes_` does."""
-    classes, values = (np.array([]), y) if numeric else np.unique(y, return_inverse=True)
-    if len(classes) == 1:
-        raise InputError("y holds only one class. Two are needed.")
-    units, _ = groups_with_copies(data.x, data.samples, _factor("group", group, len(y)))
-    batches = data.batch.codes if data.batch else np.zeros(len(y), np.int64)
-    groups = units.codes if units else np.arange(len(y))
-    labels = Labels(values[None], tuple(map(str, classes)), batches, groups, data.seed)
-    return replace(data, labels=labels, group=units)
+def labelled(data: Data, y: NDArray[Any], response_type: str, group: ArrayLike | None) -> Data:
+    outcome, values = OUTCOMES[response_type].of_array(y)
+    groups, _ = groups_with_copies(data.x, data.samples, _factor("group", group, len(y)))
+    labels = Labels(values[None], outcome, Units.of(len(y), data.batch, groups, data.seed))
+    return replace(data, labels=labels, group=groups)
 
 
 def _factor(role: str, values: ArrayLike | None, count: int) -> Factor | None:

@@ -3,10 +3,12 @@
 import warnings
 
 from widefold.data.data import Data
+from widefold.engine.check import require_suitable
 from widefold.engine.checkpoint import Checkpoint
-from widefold.engine.final import FittedPipeline, fit_pipeline
+from widefold.engine.choosing import untuned
+from widefold.engine.final import FinalFit
 from widefold.engine.grid import Grid
-from widefold.engine.nested import Validation, cross_validate
+from widefold.engine.nested import Choice, CrossValidation
 from widefold.engine.plan import make_plan
 from widefold.engine.threads import Threads, one_blas_thread
 from widefold.engine.workers import Workers
@@ -16,28 +18,28 @@ from widefold.stages.caller import Caller
 from widefold.workflow.schema import Workflow
 
 
-def fit_model(workflow: Workflow, data: Data) -> tuple[FittedPipeline, Model]:
-    grid, caller = Grid.of(workflow), Caller()
-    caller.check(workflow.methods, data)
-    chosen = _tune_and_calibrate(workflow, grid, data) if grid.needs_inner_folds else Validation({})
-    fitted = fit_pipeline(grid.candidate(chosen.candidate), data, caller)
+def fit_model(workflow: Workflow, data: Data) -> tuple[FinalFit, Model]:
+    grid, caller = Grid.for_folds(workflow), Caller()
+    require_suitable(workflow, data, caller)
+    choice = _tune_and_calibrate(workflow, grid, data) if grid.needs_inner_folds else Choice()
+    fitted = FinalFit(grid.methods(choice.candidate), data, caller)
     for note in fitted.notes:
         warnings.warn(note, stacklevel=3)
-    return fitted, Model.of(fitted, data, chosen.sharpness, workflow.data.batch)
+    return fitted, fitted.model(choice.calibration, workflow.data.batch)
 
 
-def _tune_and_calibrate(workflow: Workflow, grid: Grid, data: Data) -> Validation:
+def _tune_and_calibrate(workflow: Workflow, grid: Grid, data: Data) -> Choice:
     wanted = workflow.validation
     try:
         plan = make_plan(data, data.response, wanted.folds, wanted.distinct_repeats, nested=False)
     except InputError:
-        if grid.size > 1:
+        if grid.combination_count > 1:
             raise
         warnings.warn(
-            "A class is too small for folds, so the probabilities are not calibrated.", stacklevel=4
+            "A class is too small for folds, so the model is neither tuned nor calibrated.", stacklevel=4
         )
-        return Validation({})
+        return Choice(untuned(grid))
     # One thread, since scikit-learn's n_jobs shares out the cores.
     workers = Workers(data, grid, Caller(), Threads(data, grid, 1), Checkpoint(None))
     with one_blas_thread():
-        return cross_validate(plan, workers, lambda done: None)
+        return CrossValidation(plan, workers, lambda done: None).choice()

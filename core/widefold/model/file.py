@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -9,21 +10,22 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from widefold.data.variants import Variant
-from widefold.engine.final import FittedStep
 from widefold.errors import InputError
 from widefold.model.model import Model
 from widefold.model.scale import Scale
+from widefold.model.step import FittedStep
+from widefold.model.upgrades import UPGRADES
 from widefold.numerics.arrays import State, as_names
+from widefold.outcomes.known import StoredOutcome
 from widefold.plugins.manager import Plugins
+from widefold.stages.prediction import Predictor
 from widefold.study.limits import require_memory
 from widefold.version import __version__
-from widefold.workflow.steps import ANALYSIS_STAGES
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, CHECKSUM = "model.json", "sha256"
 FILE_NAME = "model.widefold"
 # What zipfile, pydantic and numpy raise for bytes that are not what they should be.
@@ -31,6 +33,7 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     LookupError,
+    TypeError,
     ValueError,
     EOFError,
     RuntimeError,
@@ -52,43 +55,36 @@ class _Step(_Part):
     use: str
     version: int
     parameters: dict[str, Any]
-    state: list[str]
 
 
 class _Manifest(_Header):
     steps: list[_Step] = Field(min_length=1)
-    classes: tuple[str, ...]
-    sharpness: float
+    outcome: StoredOutcome | None
     batch_column: str | None
     scale: Scale
     features: list[str]
     alleles: dict[str, tuple[str, str]]
     """For features that are genotypes: the counted allele, and the other."""
+    shapes: dict[str, tuple[int, ...]]
+    """Of every array. Step 2 has its state under "2/NAME", and may have "2.columns" and "2.constant"."""
 
 
 def write_model(model: Model, file: IO[bytes]) -> None:
+    arrays = _arrays(model)
     manifest = _Manifest(
         format=FORMAT,
         widefold=__version__,
         steps=[
-            _Step(
-                use=s.method.name,
-                version=s.method.version,
-                parameters=s.method.model_dump(mode="json"),
-                state=list(s.state),
-            )
-            for s in model.steps
+            _Step(use=method.name, version=method.version, parameters=method.model_dump(mode="json"))
+            for method in (step.method for step in model.steps)
         ],
-        classes=model.classes,
-        sharpness=model.sharpness,
+        outcome=model.outcome,
         batch_column=model.batch_column,
         scale=model.scale,
         features=model.features.tolist(),
         alleles={name: name.alleles for name in model.features if isinstance(name, Variant)},
+        shapes={name: values.shape for name, values in arrays.items()},
     )
-    arrays: State = {"needed": model.needed, "stand_ins": model.fill_values}
-    for number, step in enumerate(model.steps):
-        arrays |= {f"{number}/{name}": values for name, values in step.state.items()}
     members = {MANIFEST: manifest.model_dump_json().encode()}
     for name, values in arrays.items():
         np.save(content := io.BytesIO(), values, allow_pickle=False)
@@ -96,6 +92,16 @@ def write_model(model: Model, file: IO[bytes]) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         for name, member in {**members, CHECKSUM: checksum(members)}.items():
             archive.writestr(zipfile.ZipInfo(name), member)
+
+
+def _arrays(model: Model) -> State:
+    arrays: State = {"needed": model.needed, "fill_values": model.fill_values}
+    arrays |= {f"calibration/{name}": values for name, values in model.calibration.items()}
+    for number, step in enumerate(model.steps):
+        arrays |= {f"{number}/{name}": values for name, values in step.state.items()}
+        parts = {"columns": step.columns, "constant": step.constant}
+        arrays |= {f"{number}.{name}": values for name, values in parts.items() if values is not None}
+    return arrays
 
 
 def checksum(members: Mapping[str, bytes]) -> bytes:
@@ -135,45 +141,66 @@ def _members(archive: zipfile.ZipFile) -> dict[str, bytes]:
 
 
 def _model(members: Mapping[str, bytes], plugins: Plugins) -> Model:
-    def array(name: str) -> NDArray[Any]:
-        return np.lib.format.read_array(io.BytesIO(members[f"{name}.npy"]), allow_pickle=False)
-
-    if (header := _Header.model_validate_json(members[MANIFEST])).format > FORMAT:
-        raise InputError(f"was written by widefold {header.widefold}, in a newer format. Upgrade widefold.")
-    manifest = _Manifest.model_validate_json(members[MANIFEST])
-    methods = [plugins.method(step.use) for step in manifest.steps]
-    for step, method in zip(manifest.steps, methods, strict=True):
-        if step.version != method.version:
-            raise InputError(
-                f"holds version {step.version} of {step.use}, but version {method.version} is installed. "
-                "Install the matching version, or run the workflow again."
-            )
-        _require(method.stage not in ANALYSIS_STAGES)
-    _require(members[CHECKSUM] == checksum(members))
+    manifest, arrays = _contents(members)
     alleles = manifest.alleles
     model = Model(
-        steps=tuple(
-            FittedStep(method(**step.parameters), {name: array(f"{number}/{name}") for name in step.state})
-            for number, (step, method) in enumerate(zip(manifest.steps, methods, strict=True))
-        ),
+        steps=tuple(_step(number, step, arrays, plugins) for number, step in enumerate(manifest.steps)),
         features=as_names([Variant.of(f, *alleles[f]) if f in alleles else f for f in manifest.features]),
-        needed=array("needed"),
-        fill_values=array("stand_ins"),
+        needed=arrays["needed"],
+        fill_values=arrays["fill_values"],
         scale=manifest.scale,
-        classes=manifest.classes,
-        sharpness=manifest.sharpness,
+        outcome=manifest.outcome,
+        calibration=_under("calibration/", arrays),
         batch_column=manifest.batch_column,
     )
     _require_consistent(model)
     return model
 
 
+def _contents(members: Mapping[str, bytes]) -> tuple[_Manifest, State]:
+    """In today's format."""
+    if (header := _Header.model_validate_json(members[MANIFEST])).format > FORMAT:
+        raise InputError(f"was written by widefold {header.widefold}, in a newer format. Upgrade widefold.")
+    _require(members[CHECKSUM] == checksum(members))
+    arrays = {
+        name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(member), allow_pickle=False)
+        for name, member in members.items()
+        if name.endswith(".npy")
+    }
+    written = json.loads(members[MANIFEST])
+    for older in range(header.format, FORMAT):
+        UPGRADES[older](written, arrays)
+    manifest = _Manifest.model_validate(written)
+    _require(manifest.shapes == {name: values.shape for name, values in arrays.items()})
+    return manifest, arrays
+
+
+def _step(number: int, step: _Step, arrays: State, plugins: Plugins) -> FittedStep:
+    method = plugins.method(step.use)
+    parameters, state = step.parameters, _under(f"{number}/", arrays)
+    _require(method.stage.in_model)
+    if step.version > method.version:
+        raise InputError(
+            f"holds version {step.version} of {step.use}, but version {method.version} is installed. "
+            "Upgrade its plugin."
+        )
+    if step.version < method.version:
+        parameters, state = method.upgraded(step.version, parameters, state)
+    return FittedStep(
+        method(**parameters), state, arrays.get(f"{number}.columns"), arrays.get(f"{number}.constant")
+    )
+
+
+def _under(folder: str, arrays: State) -> State:
+    return {name.removeprefix(folder): values for name, values in arrays.items() if name.startswith(folder)}
+
+
 def _require_consistent(model: Model) -> None:
-    count = len(model.features)
+    count, last = len(model.features), model.steps[-1].method
     _require(model.fill_values.shape == (count,) and model.fill_values.dtype.kind == "f")
     _require(len(set(model.features)) == count and bool(np.isfinite(model.fill_values).all()))
-    _require(bool(model.classes) or model.steps[-1].method.stage != "classify")
-    for columns in (model.needed, *(s.state["columns"] for s in model.steps if s.method.stage == "size")):
+    _require(model.outcome is not None or not isinstance(last, Predictor))
+    for columns in (model.needed, *(step.columns for step in model.steps if step.columns is not None)):
         _require(columns.ndim == 1 and columns.dtype.kind == "i")
         _require(bool(((columns >= 0) & (columns < count)).all()))
 

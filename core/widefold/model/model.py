@@ -1,26 +1,26 @@
 """A pipeline fitted on all samples, and how it is applied to new ones."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
 
 from widefold.data.data import Data
-from widefold.engine.final import FittedPipeline, FittedStep
 from widefold.errors import InputError
 from widefold.model.alignment import oriented_by, values_of
 from widefold.model.scale import Scale
-from widefold.numerics.arrays import Indices, Matrix, Names, Table, Vector, as_names
-from widefold.outcomes.calibration import probabilities
+from widefold.model.step import FittedStep
+from widefold.numerics.arrays import Indices, Names, State, Table, Vector
+from widefold.numerics.blocks import MEMORY_CELLS
+from widefold.outcomes.outcome import Outcome
 from widefold.plugins.manager import Plugins
+from widefold.samples.columns import factor_of
 from widefold.samples.sheet import Sheet
 from widefold.stages.caller import Caller
-from widefold.stages.prediction import Classifier
-from widefold.stages.selection import SizeRule
-from widefold.stages.transforms import BatchAdjuster, Decomposition, Transform
-from widefold.study import annotations
+from widefold.stages.prediction import Predictor
+from widefold.stages.transforms import BatchAdjuster, Decomposition
 from widefold.study.inputs import read_matrix, read_sheet
 from widefold.study.join import join
 from widefold.study.limits import require_memory
@@ -43,27 +43,40 @@ class Model:
     """A value for each feature, which fills in for those that are not needed."""
     scale: Scale
     """Of the needed features in training."""
-    classes: tuple[str, ...]
-    sharpness: float
+    outcome: Outcome | None
+    calibration: State
     batch_column: str | None
 
     @classmethod
-    def of(cls, fitted: FittedPipeline, data: Data, sharpness: float, batch_column: str | None) -> Self:
-        transforms = [step.method for step in fitted.steps if isinstance(step.method, Transform)]
+    def of(
+        cls,
+        steps: Sequence[FittedStep],
+        signature: Names | None,
+        data: Data,
+        calibration: State,
+        batch_column: str | None,
+    ) -> Self:
+        """`data` is what the steps were fitted on, and `signature` the features that the last one uses."""
         needed = np.arange(len(data.features))
-        if fitted.signature is not None and all(m.per_feature or not m.changes_matrix for m in transforms):
-            used = set(fitted.signature)
+        if signature is not None and all(step.method.per_feature for step in steps if step.transform):
+            used = set(signature)
             needed = np.flatnonzero([feature in used for feature in data.features])
         return cls(
-            steps=tuple(fitted.steps),
+            steps=tuple(steps),
             features=data.features,
             needed=needed,
-            fill_values=np.nan_to_num(np.fmax.reduce(data.x, axis=0)),
-            scale=Scale.of(data.x if len(needed) == len(data.features) else data.x[:, needed]),
-            classes=data.labels.classes if data.labels else (),
-            sharpness=sharpness,
-            batch_column=batch_column if any(method.reads_batch for method in transforms) else None,
+            fill_values=np.nan_to_num(
+                np.concatenate([np.fmax.reduce(x, axis=0) for _, x in data.blocks(MEMORY_CELLS)])
+            ),
+            scale=Scale.of(data.x if len(needed) == len(data.features) else data.columns(needed).x),
+            outcome=data.labels.outcome if data.labels else None,
+            calibration=calibration,
+            batch_column=batch_column if any(step.method.reads_batch for step in steps) else None,
         )
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.outcome.classes if self.outcome else ()
 
     def predict(
         self,
@@ -74,7 +87,7 @@ class Model:
         any_scale: bool = False,
         plugins: Plugins | None = None,
     ) -> Table:
-        """A row for each new sample: its class and probabilities, or else what the last step gives.
+        """A row for each new sample: its prediction, or else what the last step gives.
 
         `matrix` and `samples`, the sheet with their batches, are files or objects, as in `widefold.run`.
         `unseen` overrides the batch step's own setting.
@@ -110,35 +123,28 @@ class Model:
         sheet = (
             with_file_column(sheet, file_name(matrix.source)) if self.batch_column == FILE_COLUMN else sheet
         )
-        batch = annotations.factor(sheet, samples, self.batch_column) if self.batch_column else None
+        batch = factor_of(sheet, samples, self.batch_column) if self.batch_column else None
         return Data(x, samples, self.features, batch=batch)
 
     def apply(self, data: Data) -> Table:
-        *earlier, last = self.steps
-        for step in earlier:
-            data = _passed_on(step, data)
-        if isinstance(last.method, Classifier):
-            return self._predictions(data, self._scores(last.method, last, data, Caller()))
-        if isinstance(last.method, Decomposition):
-            return Caller().project(last.method, last.state, data, trained_on=False).table(data.samples)
-        data = _passed_on(last, data)
-        return {"sample": data.samples, **dict(zip(data.features, data.x.T, strict=True))}
+        """`data` has the features of training, in their order."""
+        last, caller = self.steps[-1], Caller()
+        if isinstance(last.method, Predictor) and self.outcome:
+            scores = last.scores(self.transformed(data, -1), self.outcome, caller)
+            columns = self.outcome.predicted_columns(self.outcome.calibrated(scores, self.calibration))
+        elif isinstance(last.method, Decomposition):
+            projection = caller.project(last.method, last.state, self.transformed(data, -1), trained_on=False)
+            columns = projection.table(data.samples)
+        else:
+            data = self.transformed(data)
+            columns = dict(zip(data.features, data.x.T, strict=True))
+        return {"sample": data.samples, **columns}
 
-    def trace(self, data: Data) -> Iterator[tuple[FittedStep, Data]]:
-        """Each step, with the matrix that it passes on."""
-        for step in self.steps:
-            data = _passed_on(step, data)
-            yield step, data
-
-    def _scores(self, classifier: Classifier, step: FittedStep, data: Data, caller: Caller) -> Matrix:
-        if not data.features.size:
-            return np.tile(step.state["prior"], (len(data.x), 1))
-        return self.sharpness * caller.class_scores(classifier, step.state, data, len(self.classes))
-
-    def _predictions(self, data: Data, scores: Matrix) -> Table:
-        chances = zip(self.classes, probabilities(scores, 1.0).T, strict=True)
-        predicted = as_names(self.classes)[scores.argmax(axis=1)]
-        return {"sample": data.samples, "predicted": predicted, **{f"p_{name}": p for name, p in chances}}
+    def transformed(self, data: Data, stop: int | None = None) -> Data:
+        """Through the steps before `stop`, by default all."""
+        for step in self.steps[:stop]:
+            data = step.passed_on(data, Caller())
+        return data
 
     def _treating_unseen(self, unseen: Unseen) -> Self:
         steps = [
@@ -148,9 +154,3 @@ class Model:
             for step in self.steps
         ]
         return replace(self, steps=tuple(steps))
-
-
-def _passed_on(step: FittedStep, data: Data) -> Data:
-    if isinstance(step.method, Transform) and step.method.changes_matrix:
-        return Caller().transform(step.method, step.state, data)
-    return data.columns(step.state["columns"]) if isinstance(step.method, SizeRule) else data

@@ -11,7 +11,7 @@ from widefold.numerics.arrays import Indices, Names, as_names, frozen
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """Every level occurs at least once."""
+    """`of` and `rows` keep only the levels that occur."""
 
     codes: Indices
     levels: tuple[str, ...]
@@ -27,7 +27,9 @@ class Factor:
 
     def sizes(self) -> dict[str, int]:
         """The number of samples at each level."""
-        return dict(zip(self.levels, np.bincount(self.codes).tolist(), strict=True))
+        return dict(
+            zip(self.levels, np.bincount(self.codes, minlength=len(self.levels)).tolist(), strict=True)
+        )
 
     def rows(self, rows: Indices) -> Self:
         return self.of(self.names()[rows])

@@ -1,30 +1,31 @@
 """Responses, in stacks, with the folds and permutations that are valid for them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from widefold import _core
-from widefold.numerics.arrays import Indices, Mask, frozen
+from widefold.numerics.arrays import Indices, Mask, Matrix, frozen
+from widefold.numerics.factor import Factor
+from widefold.outcomes.classes import Classes
+from widefold.outcomes.measure import Values
+from widefold.outcomes.outcome import Outcome
+from widefold.samples.units import Units
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
     """A stack of label vectors for the same samples: the observed one, or permutations of it."""
 
-    values: NDArray[Any]
-    """Vectors by samples: int64 codes into `classes`, or float64 for a numeric response."""
-    classes: tuple[str, ...]
-    """Empty for a numeric response."""
-    _batches: Indices
-    _groups: Indices
-    _seed: int
+    values: Values
+    """Vectors by samples, as the outcome encodes them: int64 codes into `classes`, or float64 numbers."""
+    outcome: Outcome
+    units: Units
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "values", frozen(self.values, np.int64 if self.classes else np.float64))
+        object.__setattr__(self, "values", frozen(self.values, self.outcome.dtype))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -38,36 +39,47 @@ class Labels:
 
     def rows(self, rows: Indices) -> Self:
         """The labels of some of the samples."""
-        return replace(
-            self, values=self.values[:, rows], _batches=self._batches[rows], _groups=self._groups[rows]
-        )
+        return replace(self, values=self.values[:, rows], units=self.units.rows(rows))
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.outcome.classes
 
     def one_hot(self) -> Mask:
         """Vectors by classes by samples."""
         return self.values[:, None, :] == np.arange(len(self.classes))[:, None]
 
-    def permuted(self, count: int, first: int = 0, within: _core.Split | None = None) -> Self:
-        """Seeded permutations of the first vector that stay within batches and respect groups."""
-        sources = self.design().permutations(within, self._seed, first, count)
-        return replace(self, values=self.values[0][sources])
+    def contrasts(self) -> Matrix:
+        """Vectors by contrasts by samples: orthonormal directions that span the response less its mean."""
+        return self.outcome.contrasts(self.values)
 
-    def folds(self, count: int) -> list[tuple[Indices, Indices]]:
-        """Training and held-out rows for a method's own tuning, by the engine's rules.
+    def slicings(self, counts: Sequence[int]) -> list[Self]:
+        """The distinct ways to cut the response into about so many classes. Classes stay as they are."""
+        slicings = self.outcome.slicings(self.values, counts)
+        return [replace(self, values=codes, outcome=Classes.numbered(count)) for codes, count in slicings]
 
-        The list is empty if the samples cannot be split with every class in every training set.
-        """
-        try:
-            fold = self.split(count).outer
-        except _core.SplitError:
-            return []
-        return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(fold.max() + 1)]
+    def numbers(self) -> Matrix | None:
+        """Vectors by samples: the response along a line, or None if it has no order."""
+        return self.outcome.numbers(self.values)
+
+    def strata(self) -> Factor:
+        """Of the first vector, as are the splits and permutations below."""
+        return self.outcome.strata(self.values[0])
 
     def split(self, folds: int | str, repeat: int = 0) -> _core.Split:
-        return self.design(stratifying=True).split(folds, self._seed, repeat)
+        return self.stratified().split(folds, self.units.seed, repeat)
 
-    def design(self, stratifying: bool = False) -> _core.Design:
-        """The first vector as the Rust core sees it. Folds are not stratified on a number."""
-        codes = self.values[0]
-        if not self.classes:
-            codes = np.zeros(len(codes), int) if stratifying else np.unique(codes, return_inverse=True)[1]
-        return _core.Design(codes.tolist(), self._batches.tolist(), self._groups.tolist())
+    def stratified(self) -> _core.Samples:
+        return self.units.in_strata(self.strata().codes)
+
+    def permuted(self, count: int, first: int = 0, within: _core.Split | None = None) -> Self:
+        """Seeded permutations that stay within batches, and within a split's folds, and respect groups."""
+        sources = self._by_value().permutations(within, self.units.seed, first, count)
+        return replace(self, values=self.values[0][sources])
+
+    def log_permutation_count(self, within: _core.Split | None = None) -> float:
+        """The logarithm of the number of different vectors that `permuted` can give."""
+        return self._by_value().log_permutation_count(within)
+
+    def _by_value(self) -> _core.Samples:
+        return self.units.in_strata(np.unique(self.values[0], axis=0, return_inverse=True)[1].ravel())

@@ -1,84 +1,77 @@
-"""Measures of validated predictions, with intervals that reflect the number of samples."""
+"""Measures of how well held-out samples were predicted."""
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
 
-from widefold.data.data import Data
-from widefold.numerics.arrays import Indices, Mask, Matrix, Vector
-from widefold.outcomes.labels import Labels
+from widefold.numerics.arrays import Indices, Matrix
+from widefold.samples.units import Units
 
-Z_95 = 1.959964
-# Folds share training samples, so a cross-validated score varies more than a binomial one.
-VARIANCE_INFLATION = 1.5
-# At chance the AUC has 4/3 of balanced accuracy's variance.
-AUC_INFORMATION = 0.75
-SMALLEST_PROBABILITY = 1e-15
-
-
-def balanced_accuracy(labels: Labels, predicted: Indices) -> Matrix:
-    """The mean recall of the classes present. `predicted` ends in label vectors by samples."""
-    sizes = labels.one_hot().sum(axis=2)
-    weights = 1 / np.take_along_axis(sizes, labels.values, axis=1)
-    return ((predicted == labels.values) * weights).sum(axis=-1) / np.count_nonzero(sizes, axis=1)
+Interval: TypeAlias = tuple[float, float]
+Values: TypeAlias = NDArray[Any]
+"""A response as its outcome encodes it: a value for each sample, or a stack of such vectors."""
 
 
-def measure(data: Data, predicted: Indices, probabilities: Matrix) -> dict[str, Any]:
-    """Means over the repeats, which are the first axis, and their 95% intervals."""
-    member = data.response.one_hot()[0]
-    confusion = np.array([np.bincount(predicted[:, rows].ravel(), minlength=len(member)) for rows in member])
-    recall = confusion.diagonal() / confusion.sum(axis=1)
-    groups = data.group.codes if data.group else np.arange(len(data.x))
-    size, class_sizes = _effective_size(groups), np.array([_effective_size(groups[rows]) for rows in member])
-    # Classes that share groups are not independent of each other.
-    balanced_size = min(len(member) ** 2 / (1 / class_sizes).sum(), size)
-    auc = np.mean([_auc(rows, repeat[:, k]) for repeat in probabilities for k, rows in enumerate(member)])
-    shares = {
-        "accuracy": ((predicted == data.y).mean(), size),
-        "balanced_accuracy": (recall.mean(), balanced_size),
-        "auc": (auc, balanced_size * AUC_INFORMATION),
-    }
-    losses = {
-        "log_loss": -np.log((probabilities * member.T).sum(axis=2).clip(SMALLEST_PROBABILITY)).mean(axis=0),
-        # For two classes the usual score counts one of the two equal terms.
-        "brier": ((probabilities - member.T) ** 2).sum(axis=2).mean(axis=0) / (2 if len(member) == 2 else 1),
-    }
-    by_class = list(zip(data.classes, recall.tolist(), class_sizes, confusion / len(predicted), strict=True))
-    return {
-        "metrics": {
-            **{name: float(share) for name, (share, _) in shares.items()},
-            **{name: float(loss.mean()) for name, loss in losses.items()},
-            "recall": {name: share for name, share, _, _ in by_class},
-            "confusion": {
-                name: dict(zip(data.classes, row.tolist(), strict=True)) for name, *_, row in by_class
-            },
-        },
-        "intervals": {
-            **{name: _wilson(share, count) for name, (share, count) in shares.items()},
-            **{name: _around_mean(loss, size) for name, loss in losses.items()},
-            "recall": {name: _wilson(share, count) for name, share, count, _ in by_class},
-        },
-    }
+@dataclass(frozen=True)
+class Predictions:
+    """Held-out scores for a stack of label vectors, which may be permutations or the repeats of a study."""
+
+    truth: Values
+    """Vectors by samples."""
+    scores: Matrix
+    """Vectors by samples by the outcome's columns. Axes before those, such as candidates, are kept."""
+    folds: Indices
+    """Which fold scored each sample, for measures that may compare samples only within one."""
 
 
-def _effective_size(groups: Indices) -> float:
-    """Kish's count, as if the samples of a group said the same thing."""
-    return float(len(groups) ** 2 / (np.bincount(groups) ** 2).sum() / VARIANCE_INFLATION)
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    """Its key in summary.json."""
+    title: str
+    direction: Literal[1, -1]
+    """1 if higher is better, and -1 if lower is."""
+    compute: Callable[[Predictions], Matrix]
+    """A value for each label vector."""
+    interval: Callable[[float, Predictions, Units], Interval]
+    """The 95% interval of the mean over a study's repeats."""
 
 
-def _wilson(share: float, count: float) -> list[float]:
-    pull = Z_95**2 / count
-    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = (share + pull / 2 + np.array([-reach, reach])) / (1 + pull)
-    return [float(np.clip(low, 0, share)), float(np.clip(high, share, 1))]
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    def span(self) -> str:
+        return f"{self.low:.2f} to {self.high:.2f}"
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f} ({self.span()})"
 
 
-def _around_mean(losses: Vector, count: float) -> list[float]:
-    reach = Z_95 * losses.std(ddof=1) / np.sqrt(count)
-    return [float(max(losses.mean() - reach, 0)), float(losses.mean() + reach)]
+class Performance(BaseModel):
+    """Each measure under its name. An outcome may add figures for each class, or tables of counts."""
 
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
-def _auc(member: Mask, probability: Vector) -> float:
-    others, members = np.sort(probability[~member]), probability[member]
-    beaten = others.searchsorted(members, "left") + others.searchsorted(members, "right")
-    return float(beaten.mean() / (2 * len(others)))
+    metrics: dict[str, float | dict[str, float] | dict[str, dict[str, float]]] = {}
+    intervals: dict[str, Interval | dict[str, Interval]] = {}
+
+    def estimate(self, name: str) -> Estimate:
+        return self.estimates()[name]
+
+    def estimates(self) -> dict[str, Estimate]:
+        """Every figure that has an interval. One for each class is named as in "recall of tumor"."""
+        found: dict[str, Estimate] = {}
+        for name, interval in self.intervals.items():
+            value: Any = self.metrics[name]
+            if isinstance(interval, dict):
+                found |= {
+                    f"{name} of {part}": Estimate(value[part], *ends) for part, ends in interval.items()
+                }
+            else:
+                found[name] = Estimate(value, *interval)
+        return found

@@ -1,35 +1,47 @@
-"""Finds the installed plugins, their methods, and their observers."""
+"""Finds the installed plugins and their methods, and calls their hooks through pluggy."""
 
 import logging
 import pkgutil
+import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from importlib.metadata import entry_points
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, ParamSpec, TypeVar
 
 import pluggy
 
 from widefold.errors import InputError, PluginError, listed, suggestion
-from widefold.hooks import Hooks, LazyMethod
+from widefold.plugins.markers import PROJECT, LazyMethod, specification
 from widefold.stages.method import Method
 
 logger = logging.getLogger("widefold")
+
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
+
+
+@specification
+def widefold_methods() -> Iterable[type[Method] | LazyMethod]:
+    """The methods that this plugin offers. Called once, before a workflow is read."""
+    raise NotImplementedError
 
 
 class Plugins:
     """The plugins under the entry-point group `widefold`, and any objects given besides.
 
-    An entry point names a module, or a class of which each run gets an instance.
+    An entry point names a module, or a class of which each run gets an instance. A hook is called by
+    giving its specification, which the layer that calls it holds, and its arguments by name.
     """
 
     def __init__(self, extra: Iterable[object] = (), without: Collection[str] = ()) -> None:
-        self._manager = pluggy.PluginManager("widefold")
-        self._manager.add_hookspecs(Hooks)
+        self._plugins: list[object] = []
+        self._managers: dict[str, pluggy.PluginManager] = {}
         self._methods: dict[str, type[Method] | LazyMethod] = {}
         self.failures: dict[str, str] = {}
         """The plugins that could not be loaded, each with its error."""
 
-        for point in entry_points(group="widefold"):
+        for point in entry_points(group=PROJECT):
             if point.name not in without:
                 try:
                     loaded = point.load()
@@ -40,15 +52,14 @@ class Plugins:
             self._add(plugin)
 
     def _add(self, plugin: object) -> None:
-        if self._manager.is_registered(plugin):
+        if any(plugin is added for added in self._plugins):
             return
-        self._manager.register(plugin)
-        for offer in self._manager.hook.widefold_methods.get_hookimpls():
-            if offer.plugin is plugin:
-                offered: list[type[Method] | LazyMethod] = list(offer.function())  # type: ignore[call-overload]
-                if taken := [method.name for method in offered if method.name in self._methods]:
-                    raise ValueError(f"another plugin already offers {listed(taken)}")
-                self._methods |= {method.name: method for method in offered}
+        (manager := _manager_of(widefold_methods)).register(plugin)
+        offered = [method for offer in manager.hook.widefold_methods() for method in offer]
+        if taken := [method.name for method in offered if method.name in self._methods]:
+            raise ValueError(f"another plugin already offers {listed(taken)}")
+        self._methods |= {method.name: method for method in offered}
+        self._plugins.append(plugin)
 
     def method_names(self) -> list[str]:
         return list(self._methods)
@@ -75,31 +86,66 @@ class Plugins:
         hint = hint or suggestion(namesakes[0] if namesakes else name, self._methods)
         return f"there is no method {name!r}.{hint} {choices}.{broken}"
 
-    def collect(self, event: str, **arguments: object) -> list[Any]:
+    def collect(
+        self, hook: Callable[Arguments, Answer], *_: Arguments.args, **given: Arguments.kwargs
+    ) -> list[Answer]:
         """Each plugin's answer to a hook."""
-        return getattr(self._manager.hook, event)(**arguments)
+        return self._call(hook, given)
 
-    def first(self, event: str, **arguments: object) -> Any:
-        """The first answer that a plugin gives to a hook, or None."""
-        for name, call in self.calls(event, **arguments):
-            try:
-                if (answer := call()) is not None:
-                    return answer
-            except (InputError, MemoryError):
-                raise
-            except Exception as error:
-                raise PluginError(f"the plugin {name} failed in {event}: {error!r}") from error
-        return None
+    def first(
+        self, hook: Callable[Arguments, Answer | None], *_: Arguments.args, **given: Arguments.kwargs
+    ) -> Answer | None:
+        """The first answer to a hook that is specified with `firstresult`."""
+        return self._call(hook, given)
 
-    def calls(self, event: str, **arguments: object) -> Iterator[tuple[str, Callable[[], Any]]]:
-        """Each plugin's name and its call of a hook, in pluggy's order, so that each can fail alone."""
-        for plugin in reversed(getattr(self._manager.hook, event).get_hookimpls()):
-            yield plugin.plugin_name, partial(plugin.function, *(arguments[name] for name in plugin.argnames))
+    def each(
+        self, hook: Callable[Arguments, Answer], *_: Arguments.args, **given: Arguments.kwargs
+    ) -> Iterator[tuple[str, Callable[[], list[Answer]]]]:
+        """Each plugin's name and a call of the hook on it alone, so that one can fail and the rest go on."""
+        manager = self._manager(hook)
+        for offer in reversed(getattr(manager.hook, hook.__name__).get_hookimpls()):
+            others = [plugin for plugin in self._plugins if plugin is not offer.plugin]
+            yield offer.plugin_name, partial(manager.subset_hook_caller(hook.__name__, others), **given)
 
-    def notify(self, event: str, **arguments: object) -> None:
+    def notify(self, hook: Callable[Arguments, None], *_: Arguments.args, **given: Arguments.kwargs) -> None:
         """Call each observer of a hook. One's failure spares the others."""
-        for name, call in self.calls(event, **arguments):
+        for name, call in self.each(hook, *_, **given):
             try:
                 call()
             except Exception as error:
-                logger.warning("The plugin %s failed in %s: %r", name, event, error)
+                logger.warning("The plugin %s failed in %s: %r", name, hook.__name__, error)
+
+    def _call(self, hook: Callable[..., Any], given: dict[str, Any]) -> Any:
+        caller = getattr(self._manager(hook).hook, hook.__name__)
+        try:
+            return caller(**given)
+        except (InputError, PluginError, MemoryError):
+            raise
+        except Exception as error:
+            raise PluginError(
+                f"the plugin {_culprit(error, caller)} failed in {hook.__name__}: {error!r}"
+            ) from error
+
+    def _manager(self, hook: Callable[..., Any]) -> pluggy.PluginManager:
+        if hook.__name__ not in self._managers:
+            manager = self._managers[hook.__name__] = _manager_of(hook)
+            for plugin in self._plugins:
+                try:
+                    manager.register(plugin)
+                except pluggy.PluginValidationError as error:
+                    manager.unregister(plugin)
+                    logger.warning("A plugin is passed over in %s: %s", hook.__name__, error)
+        return self._managers[hook.__name__]
+
+
+def _manager_of(hook: Callable[..., Any]) -> pluggy.PluginManager:
+    manager = pluggy.PluginManager(PROJECT)
+    manager.add_hookspecs(SimpleNamespace(**{hook.__name__: hook}))  # type: ignore[arg-type]
+    return manager
+
+
+def _culprit(error: Exception, caller: pluggy.HookCaller) -> str:
+    """The plugin whose implementation the error passed through."""
+    passed = {frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)}
+    offers = caller.get_hookimpls()
+    return next((one.plugin_name for one in offers if getattr(one.function, "__code__", None) in passed), "?")

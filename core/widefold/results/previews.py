@@ -25,7 +25,7 @@ class Previews:
 
 
 def spread_of(data: Data) -> Data:
-    count, most = len(data.features), max(MOST_CELLS // len(data.x), FEWEST_FEATURES)
+    count, most = len(data.features), max(MOST_CELLS // len(data.samples), FEWEST_FEATURES)
     return data if count <= most else data.columns(np.linspace(0, count - 1, most).astype(np.int64))
 
 

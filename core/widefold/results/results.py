@@ -1,14 +1,18 @@
 """Everything that a run found."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from widefold.data.data import Data
 from widefold.errors import InputError, listed
 from widefold.model.model import Model
-from widefold.numerics.arrays import Table
+from widefold.numerics.arrays import Indices, Table
 from widefold.results.previews import Previews
+from widefold.results.summary import Summary
 from widefold.stages.analysis import Analysis, Findings
 from widefold.workflow.schema import Workflow
 
@@ -31,8 +35,7 @@ class Results:
     workflow: Workflow
     data: Data
     """The samples that were analysed, as they were read."""
-    summary: dict[str, Any]
-    """What summary.json holds."""
+    typed_summary: Summary
     tables: dict[str, Table]
     """Each CSV file's columns, under its name without the ending."""
     model: Model | None
@@ -43,16 +46,29 @@ class Results:
     previews: Previews
     folder: Path | None
 
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds."""
+        return self.typed_summary.model_dump(mode="json")
+
     @property
     def warnings(self) -> list[str]:
-        return self.summary["warnings"]
+        return self.typed_summary.warnings
+
+    @cached_property
+    def signature_rows(self) -> Indices:
+        """The rows of the features table that the final model uses, most important first."""
+        if (table := self.tables.get("features")) is None:
+            return np.array([], np.int64)
+        rows = np.flatnonzero(table["selected"])
+        return rows[table["order"][rows].astype(int).argsort()]
 
     @property
     def metrics(self) -> "DataFrame":
         """A row for each validated score: its `value`, and the `low` and `high` ends of its 95% interval."""
         from widefold.results.frames import metrics_frame
 
-        return metrics_frame(self.summary)
+        return metrics_frame(self.typed_summary)
 
     @property
     def features(self) -> "DataFrame":
@@ -94,15 +110,15 @@ class Results:
         return as_frame(self.model.predict(matrix, samples, **options))
 
     def __repr__(self) -> str:
-        samples, features = self.data.x.shape
-        parts = [f"{samples:,} samples", f"{features:,} features"]
-        if score := self.summary["metrics"].get("balanced_accuracy"):
-            low, high = self.summary["intervals"]["balanced_accuracy"]
-            parts.append(f"balanced accuracy {score:.2f} ({low:.2f} to {high:.2f})")
+        summary = self.typed_summary
+        parts = [
+            str(summary.data),
+            *(f"{lead.title.lower()} {summary.score}" for lead in summary.measures[:1]),
+        ]
         parts += [f"warnings: {len(self.warnings)}", f"tables: {', '.join(self.tables) or 'none'}"]
         return f"<Results of {self.workflow.name!r}: {'; '.join(parts)}>"
 
     def _repr_html_(self) -> str:
         from widefold.results.frames import notebook_display
 
-        return notebook_display(self.summary, self.tables)
+        return notebook_display(self.typed_summary, self.tables)

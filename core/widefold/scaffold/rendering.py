@@ -1,10 +1,9 @@
 """Fills in the templates, and writes files that did not exist."""
 
-import json
-import re
 import textwrap
 from pathlib import Path
 
+import tomlkit
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from widefold.errors import InputError
@@ -28,17 +27,11 @@ def _comment(text: str) -> str:
     return "".join(f"# {line}\n" for line in textwrap.wrap(printable, WIDTH))
 
 
-def _assigned(key: str, value: object) -> str:
+def _assigned(key: str, value: object, *outer: str) -> str:
     """A line of TOML. A table's entries get dotted keys."""
     if isinstance(value, dict):
-        names = {name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _toml(name): name for name in value}
-        return "\n".join(_assigned(f"{key}.{written}", value[name]) for written, name in names.items())
-    return f"{key} = {_toml(value)}"
-
-
-def _toml(value: object) -> str:
-    """JSON spells text, numbers, truth values and lists of them as TOML does, but for one character."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+        return "\n".join(_assigned(name, inner, *outer, key) for name, inner in value.items())
+    return f"{tomlkit.key([*outer, key]).as_string()} = {tomlkit.item(value).as_string()}"
 
 
 def write_new(path: Path, text: str) -> None:

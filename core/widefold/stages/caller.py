@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from threading import Event
@@ -11,10 +11,14 @@ import numpy as np
 
 from widefold.data.data import Data
 from widefold.errors import InputError, PluginError
-from widefold.numerics.arrays import Indices, Matrix, State, frozen
+from widefold.numerics.arrays import Indices, Mask, Matrix, State, frozen
 from widefold.outcomes.labels import Labels
+from widefold.outcomes.outcome import Outcome
+from widefold.stages.analysis import Analysis, Findings
+from widefold.stages.fold import Fold, Signatures
 from widefold.stages.method import Method
-from widefold.stages.prediction import Classifier
+from widefold.stages.outputs import checked, shaped
+from widefold.stages.prediction import PathScorer, PathScores, Predictor
 from widefold.stages.selection import Ranking, Scorer, Screen, SizeRule
 from widefold.stages.transforms import Decomposition, Projection, Transform
 
@@ -52,10 +56,10 @@ class Caller:
             with self.into(method):
                 method.check(_shown(method, data) if isinstance(method, Transform) else data)
 
-    def fit(self, method: Transform | Classifier, data: Data) -> State:
+    def fit(self, method: Transform | Predictor, data: Data) -> State:
         require_complete(method, data)
         with self.into(method):
-            state = method.fit(_shown(method, data, response=isinstance(method, Classifier)))
+            state = method.fit(_shown(method, data, response=isinstance(method, Predictor)))
             state = {name: np.asarray(values) for name, values in state.items()}
         if objects := [name for name, values in state.items() if values.dtype.hasobject]:
             raise PluginError(f"{method.name} put Python objects in its state ({objects[0]}); use arrays.")
@@ -64,14 +68,21 @@ class Caller:
     def transform(self, method: Transform, state: State, data: Data) -> Data:
         require_complete(method, data)
         with self.into(method):
-            x, features = method.apply(state, _shown(method, data)), method.features(state, data.features)
-        x = checked(method, x, (len(data.x), len(features)), may_miss=data.has_missing)
+            features = method.features(state, data.features)
+            # The final fit holds no sample out.
+            x = (
+                method.apply(state, _shown(method, data))
+                if data.samples.size
+                else np.empty((0, len(features)))
+            )
+        x = checked(method, x, (len(data.samples), len(features)), may_miss=data.has_missing)
         return data.with_matrix(x, features)
 
     def project(self, method: Decomposition, state: State, data: Data, trained_on: bool) -> Projection:
+        require_complete(method, data)
         with self.into(method):
             projection = method.project(state, data.showing(), trained_on)
-        checked(method, projection.scores, (len(data.x), method.components))
+        checked(method, projection.scores, (len(data.samples), method.components))
         return projection
 
     def training_rows(self, method: Transform, state: State, data: Data) -> Indices | None:
@@ -85,7 +96,7 @@ class Caller:
 
     def rank(self, screen: Screen, scorer: Scorer, data: Data, labels: Labels) -> Ranking:
         with self.into(screen):
-            scores = _shaped(screen, scorer(labels), (len(labels), len(data.features)))
+            scores = shaped(screen, scorer(labels), (len(labels), len(data.features)))
         return Ranking(frozen(scores), data.varying, labels, scorer)
 
     def top(self, screen: Screen, ranking: Ranking, count: int) -> Indices:
@@ -98,19 +109,39 @@ class Caller:
             sizes = np.broadcast_to(rule.sizes(ranking), len(ranking.labels))
             return sizes.clip(0, ranking.usable_count).astype(np.int64)
 
-    def class_scores(self, classifier: Classifier, state: State, data: Data, class_count: int) -> Matrix:
-        require_complete(classifier, data)
-        with self.into(classifier):
-            scores = classifier.apply(state, data.showing())
-        return checked(classifier, scores, (len(data.x), class_count))
+    def path_scorer(self, predictor: Predictor, fold: Fold) -> PathScorer:
+        """The predictor's own, whose every call is guarded too."""
+        for side in (fold.train, fold.held_out):
+            require_complete(predictor, side)
+        with self.into(predictor):
+            scorer = predictor.prepare(Fold(fold.train.showing(), fold.held_out.showing()))
 
-    def chosen(self, classifier: Classifier, state: State) -> Indices | None:
-        with self.into(classifier):
-            return classifier.chosen(state)
+        def guarded(labels: Labels, signatures: Signatures, settings: Sequence[Predictor]) -> PathScores:
+            with self.into(predictor):
+                found = scorer(labels, signatures, settings)
+            shape = (*signatures.sizes.shape, len(settings), len(fold.held_out.samples), labels.outcome.width)
+            return PathScores(checked(predictor, found.values, shape), found.chosen)
+
+        return guarded
+
+    def scores(self, predictor: Predictor, state: State, data: Data, outcome: Outcome) -> Matrix:
+        require_complete(predictor, data)
+        with self.into(predictor):
+            scores = predictor.apply(state, data.showing())
+        return checked(predictor, scores, (len(data.samples), outcome.width))
+
+    def chosen(self, predictor: Predictor, state: State) -> Indices | None:
+        with self.into(predictor):
+            return predictor.chosen(state)
+
+    def findings(self, method: Analysis, data: Data, called: Mask | None) -> Findings:
+        require_complete(method, data)
+        with self.into(method):
+            return method.findings(data, called)
 
 
-def _shown(method: Transform | Classifier, data: Data, response: bool = False) -> Data:
-    return data.showing(response=response, batch=isinstance(method, Transform) and method.reads_batch)
+def _shown(method: Method, data: Data, response: bool = False) -> Data:
+    return data.showing(response=response, batch=method.reads_batch)
 
 
 def require_complete(method: Method, data: Data) -> None:
@@ -121,20 +152,3 @@ def require_complete(method: Method, data: Data) -> None:
             f"{method.name} cannot use missing values, such as the one at sample {data.samples[row]!r}, "
             f"feature {data.features[column]!r}. Put a normalize.impute step before it."
         )
-
-
-def _shaped(method: Method, output: Matrix, shape: tuple[int, ...]) -> Matrix:
-    if np.shape(output) != shape:
-        raise PluginError(f"{method.name} returned shape {np.shape(output)} where {shape} is expected.")
-    return np.asarray(output, dtype=np.float64)
-
-
-def checked(method: Method, output: Matrix, shape: tuple[int, ...], may_miss: bool = False) -> Matrix:
-    """The output, if it has this shape and is finite; NaN passes only where it was in the input."""
-    output = _shaped(method, output, shape)
-    # A finite sum of squares settles it in one pass, without a mask the size of the matrix.
-    if np.isfinite(np.vdot(output, output)):
-        return output
-    if np.isinf(output).any() if may_miss else not np.isfinite(output).all():
-        raise PluginError(f"{method.name} returned NaN or infinity.")
-    return output

@@ -1,16 +1,18 @@
 """What the methods of every stage have in common."""
 
-from typing import Any, ClassVar, Literal
+import logging
+from collections.abc import Mapping
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict, model_validator
 
 from widefold.data.data import Data
+from widefold.errors import InputError
 from widefold.numerics.arrays import State
+from widefold.stages.traits import Traits
 
-ResponseType = Literal["classes", "numeric"]
 
-
-class Method(BaseModel):
+class Method(Traits):
     """A method is its parameters; what it learns from data lives in a separate state.
 
     The class docstring is the advice that `widefold methods NAME` prints, and the docstring under
@@ -21,19 +23,24 @@ class Method(BaseModel):
         frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
     )
 
-    name: ClassVar[str]
-    """As in a workflow: the stage, a dot, and the method's own name."""
-    stage: ClassVar[str]
-    version: ClassVar[int] = 1
-    """Raise it when results or the meaning of the state change."""
-    citation: ClassVar[str] = ""
-    accepts_missing: ClassVar[bool] = False
-    """Whether the matrix may hold NaN."""
-    separable: ClassVar[bool] = False
-    """Whether a transform or screen treats each feature by itself, in fitting too, and keeps them
-    all. A wide matrix can then go through it in slabs, which takes far less memory."""
-    responses: ClassVar[tuple[ResponseType, ...]] = ()
-    """The response types that the method can use; empty if it needs no response."""
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired(cls, parameters: Any) -> Any:
+        if not isinstance(parameters, Mapping):
+            return parameters
+        for name in cls.retired.keys() & parameters.keys():
+            logging.getLogger("widefold").warning(
+                f"Warning: {cls.name} ignores `{name}`. {cls.retired[name]}"
+            )
+        return {name: value for name, value in parameters.items() if name not in cls.retired}
+
+    @classmethod
+    def upgraded(cls, version: int, parameters: dict[str, Any], state: State) -> tuple[dict[str, Any], State]:
+        """What a model stored of an earlier `version`, as this one needs it to predict the same."""
+        raise InputError(
+            f"holds version {version} of {cls.name}, which version {cls.version} cannot read. "
+            "Install the matching version, or run the workflow again."
+        )
 
     def check(self, data: Data) -> None:
         """Raise InputError if the study as a whole does not suit the method. Called before any fit."""
@@ -53,6 +60,10 @@ class Method(BaseModel):
     def settings(self) -> dict[str, Any]:
         """The method as a step of a workflow, with every parameter."""
         return {"use": self.name, **self.model_dump(mode="json")}
+
+    @classmethod
+    def in_words(cls) -> str:
+        return cls.title or f"the method {cls.name}"
 
     def __str__(self) -> str:
         chosen = self.model_dump(mode="json", exclude_unset=True)

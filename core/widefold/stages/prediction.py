@@ -1,98 +1,130 @@
-"""The stage that predicts classes."""
+"""The stages that predict the response."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
 from widefold.data.data import Data
 from widefold.numerics.arrays import Indices, Matrix, State
-from widefold.numerics.blocks import column_blocks
 from widefold.outcomes.labels import Labels
+from widefold.stages.fold import Fold, Signatures
 from widefold.stages.method import Method
+from widefold.stages.outputs import shaped
+from widefold.stages.stage import Stage
 
 
-class Classifier(Method):
-    """Gives each sample a score for each class; the highest is the prediction.
+@dataclass(frozen=True)
+class PathScores:
+    values: Matrix
+    """Label vectors by signatures by settings by held-out samples by the outcome's scores."""
+    chosen: dict[tuple[int, int, int], Indices] = field(default_factory=dict)
+    """If the method selects its own features: the fold's columns, by vector, signature and setting."""
 
-    By default, scores treat the classes as equally likely beforehand, whatever their sizes in training.
+
+PathScorer: TypeAlias = Callable[[Labels, Signatures, Sequence[Any]], PathScores]
+"""Scores a fold's held-out samples for a stack of training labels, at some settings of the path, in order."""
+
+Fits: TypeAlias = Iterable[tuple[Matrix, Sequence[Indices | None]]]
+"""For each setting: vectors by held-out samples by scores, and each vector's `Predictor.chosen`."""
+PathFitter: TypeAlias = Callable[[Labels, Sequence[Any]], Fits]
+"""As a `PathScorer`, on all the features of its fold."""
+
+
+class Predictor(Method):
+    """Gives each sample the scores that its outcome defines. It defines `fit` and `apply`.
+
+    One that leaves a setting open names the values to try in `path`, and the engine's inner folds
+    choose among them. `prepare` is for speed, and gives what `fit` and `apply` would.
     """
 
-    stage = "classify"
-    responses = ("classes",)
+    stacks: ClassVar[bool] = False
+    """Whether `prepare` makes a stack of label vectors cost far less than fitting each."""
 
     calibrate: bool = True
-    """Scale the scores into probabilities by how well they predicted held-out samples."""
+    """Rescale the scores by how well they predicted held-out samples."""
 
     @abstractmethod
-    def fit(self, data: Data) -> State: ...
+    def fit(self, data: Data) -> State:
+        """Called only on a setting of the path."""
 
     @abstractmethod
     def apply(self, state: State, data: Data) -> Matrix:
-        """Samples by classes. Their softmax is the probabilities before calibration."""
+        """Samples by scores."""
 
     def chosen(self, state: State) -> Indices | None:
         """The columns that `apply` reads, most important first, if the method selects its own."""
         return None
 
+    def path(self) -> Sequence[Self]:
+        """This method with whatever it leaves open filled in, in each way, from the simplest up."""
+        return (self,)
 
-@dataclass(frozen=True, eq=False)
-class Fold:
-    """Training samples, and the samples to predict from them."""
+    def tuned_by(self) -> str | None:
+        """The measure that chooses along the path, if not the outcome's first."""
+        return None
 
-    train: Data
-    held_out: Data
-
-    def columns(self, columns: Indices) -> "Fold":
-        return Fold(self.train.columns(columns), self.held_out.columns(columns))
-
-    @cached_property
-    def by_feature(self) -> Matrix:
-        """Features by samples, the training ones first, centred on their mean."""
-        turned = np.empty((len(self.train.features), len(self.train.x) + len(self.held_out.x)))
-        for columns in column_blocks(self.train.shape):
-            slab = np.concatenate([self.train.x[:, columns], self.held_out.x[:, columns]])
-            slab -= slab[: len(self.train.x)].mean(axis=0)
-            turned[columns] = slab.T
-        return turned
-
-    @cached_property
-    def gram(self) -> Matrix:
-        """The inner products of every sample, the training ones first, with the training samples."""
-        gram = np.zeros((len(self.train.x) + len(self.held_out.x), len(self.train.x)))
-        for columns in column_blocks(self.train.shape):
-            train = self.train.x[:, columns]
-            gram += _products(train, self.held_out.x[:, columns], train.mean(axis=0))
-        return gram
+    def prepare(self, fold: Fold) -> PathScorer:
+        """Do the work that needs no labels, once for all the permutations of a training set."""
+        return each_signature(fold, lambda part: partial(_plain_fits, part))
 
 
-def _products(train: Matrix, held_out: Matrix, centre: Matrix) -> Matrix:
-    centred = train - centre
-    return np.concatenate([centred @ centred.T, (held_out - centre) @ centred.T])
+def _plain_fits(fold: Fold, labels: Labels, settings: Sequence[Predictor]) -> Fits:
+    for setting in settings:
+        yield applied(setting, [setting.fit(fold.train.with_labels(one)) for one in labels], fold, labels)
 
 
-@dataclass(frozen=True, eq=False)
-class Signatures:
-    """Nested sets of features for each vector of a stack of labels."""
+def applied(
+    setting: Predictor, states: Sequence[State], fold: Fold, labels: Labels
+) -> tuple[Matrix, list[Indices | None]]:
+    """An entry of `Fits`, from each label vector's state."""
+    shape = (fold.held_out.shape[0], labels.outcome.width)
+    scores = [shaped(setting, setting.apply(state, fold.held_out), shape) for state in states]
+    return np.stack(scores), [setting.chosen(state) for state in states]
 
-    order: Indices
-    """Vectors by features, best first."""
-    sizes: Indices
-    """Vectors by signatures: how many of the first features each takes. Zero means not wanted."""
+
+def each_signature(fold: Fold, prepare: Callable[[Fold], PathFitter]) -> PathScorer:
+    """A scorer for a method that shares nothing between signatures, and so prepares for each anew."""
+    on_all_features = cache(lambda: prepare(fold))
+
+    def score(labels: Labels, signatures: Signatures, settings: Sequence[Predictor]) -> PathScores:
+        shape = (*signatures.sizes.shape, len(settings), fold.held_out.shape[0], labels.outcome.width)
+        found = PathScores(np.zeros(shape))
+        for vectors, signature, part in signatures.each(fold):
+            fitter = on_all_features() if signatures.whole else prepare(part)
+            for setting, (scores, chosen) in enumerate(fitter(labels[vectors], settings)):
+                found.values[vectors, signature, setting] = scores
+                for vector, columns in zip(vectors, chosen, strict=True):
+                    if columns is not None:
+                        found.chosen[vector, signature, setting] = signatures.order[vector, columns]
+        return found
+
+    return score
+
+
+class Classifier(Predictor):
+    """Scores each class. The highest is the prediction, and their softmax the uncalibrated probabilities.
+
+    By default, scores treat the classes as equally likely beforehand, whatever their sizes in training.
+    """
+
+    stage = Stage("classify", 40, "Samples were classified by")
+    responses = ("classes",)
 
 
 class StackedClassifier(Classifier):
-    """A classifier that shares work between label vectors and between nested signatures.
+    """A classifier with one setting that uses all its features, and scores many signatures at once."""
 
-    Both methods give what `fit` and `apply` would. Other classifiers are looped over, as must be
-    any that selects its own features, since these methods cannot report them.
-    """
-
-    @abstractmethod
-    def score_all_features(self, fold: Fold, labels: Labels) -> Matrix:
-        """Vectors by held-out samples by classes."""
+    stacks = True
 
     @abstractmethod
     def score_signatures(self, fold: Fold, labels: Labels, signatures: Signatures) -> Matrix:
         """Vectors by signatures by held-out samples by classes."""
+
+    def prepare(self, fold: Fold) -> PathScorer:
+        return lambda labels, signatures, _: PathScores(
+            self.score_signatures(fold, labels, signatures)[:, :, None]
+        )

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -12,7 +12,8 @@ from widefold.data.data import Data
 from widefold.errors import InputError
 from widefold.numerics.arrays import Indices, Mask, Matrix, Vector
 from widefold.outcomes.labels import Labels
-from widefold.stages.method import Method, ResponseType
+from widefold.stages.method import Method
+from widefold.stages.stage import Stage
 
 Scorer: TypeAlias = Callable[[Labels], Matrix]
 """Gives a row of feature scores for each vector of a stack of labels."""
@@ -24,8 +25,8 @@ class Screen(Method):
     Constant features may get any score, even NaN: the engine ranks them last.
     """
 
-    stage = "screen"
-    responses: ClassVar[tuple[ResponseType, ...]] = ("classes",)
+    stage = Stage("screen", 20, "Features were ranked by")
+    responses: ClassVar[tuple[str, ...]] = ("classes",)
 
     def __init_subclass__(cls, **settings: Any) -> None:
         super().__init_subclass__(**settings)
@@ -34,14 +35,18 @@ class Screen(Method):
 
     def score(self, data: Data) -> Vector:
         """One score for each feature, from `data.x` and `data.y`."""
-        given = "classes" if data.classes else "numeric"
-        if given not in self.responses:
+        if (given := data.response.outcome.type) not in self.responses:
             raise InputError(f'{self.name} takes a response of type "{self.responses[0]}", not "{given}".')
         return self.prepare(data.showing())(data.response)[0]
 
     def prepare(self, data: Data) -> Scorer:
         """Do the work that needs no labels, once for all the permutations of a training set."""
-        return lambda labels: np.stack([self.score(replace(data, labels=one)) for one in labels])
+        return lambda labels: np.stack([self.score(data.with_labels(one)) for one in labels])
+
+    @property
+    def stacks(self) -> bool:
+        """Whether a stack of label vectors costs far less than scoring each."""
+        return type(self).prepare is not Screen.prepare
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +77,7 @@ class Ranking:
 class SizeRule(Method):
     """Decides how many of a ranking's top features to keep."""
 
-    stage = "size"
+    stage = Stage("size", 30, "The ranking was cut by", needs="screen")
 
     @abstractmethod
     def sizes(self, ranking: Ranking) -> Indices | int:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -10,14 +10,11 @@ from pydantic import Field
 from widefold.data.data import Data
 from widefold.numerics.arrays import Indices, Mask, Matrix, Names, State, Table, Vector, as_names
 from widefold.stages.method import Method
+from widefold.stages.stage import Stage
 
 
 class Transform(Method):
     """Learns from training samples, then maps each sample without regard to the others."""
-
-    reads_batch: ClassVar[bool] = False
-    per_feature: ClassVar[bool] = False
-    """Whether each output feature depends on the input feature of the same name alone."""
 
     @abstractmethod
     def fit(self, data: Data) -> State: ...
@@ -37,15 +34,21 @@ class Transform(Method):
     def changes_matrix(self) -> bool:
         return True
 
+    def in_fold(self, whole_batches: bool = False) -> Self | None:
+        """The method as folds use it, or None if they can skip it. `whole_batches` are what they hold out."""
+        return self
+
+    def as_final(self, state: State) -> State:
+        """The state as the model keeps it."""
+        return state
+
 
 class Normalizer(Transform):
-    stage = "normalize"
-    skipped_by_tests: ClassVar[bool] = False
-    """Whether it erases the variances and units that per-feature tests rely on."""
+    stage = Stage("normalize", 10, "Values were prepared by", repeats=True)
 
 
 class BatchAdjuster(Transform):
-    stage = "batch"
+    stage = Stage("batch", 10, "Batch effects were adjusted by")
     reads_batch = True
     per_feature = True
 
@@ -57,8 +60,16 @@ class BatchAdjuster(Transform):
     save: bool = False
     """Write the adjusted matrix to adjusted.tsv.gz."""
 
+    def in_fold(self, whole_batches: bool = False) -> Self:
+        """In a fold, an unseen batch is the engine's doing, so it cannot be refused.
+
+        A whole batch left out is adjusted from its own samples. A small one that happens to fall
+        outside a training set is too small for that.
+        """
+        adjusts = whole_batches and self.unseen != "leave"
+        return self.model_copy(update={"unseen": "adjust" if adjusts else "leave"})
+
     def as_final(self, state: State) -> State:
-        """The state, marked as the one that the model keeps."""
         return {**state, "final": np.array([True])}
 
     def is_final(self, state: State) -> bool:
@@ -82,7 +93,7 @@ class Projection:
 
 
 class Decomposition(Transform):
-    stage = "pca"
+    stage = Stage("pca", 10, "Principal components and outlying samples were found by")
 
     components: int = Field(2, ge=1)
     """How many components to find."""
@@ -114,10 +125,8 @@ class Decomposition(Transform):
     def changes_matrix(self) -> bool:
         return self.output == "scores"
 
-    @property
-    def only_shows(self) -> bool:
-        """Whether nothing later depends on this step, so that the folds can skip it."""
-        return not self.changes_matrix and not self.drop_outliers
+    def in_fold(self, whole_batches: bool = False) -> Self | None:
+        return self if self.changes_matrix or self.drop_outliers else None
 
 
 def component_names(count: int) -> Names:

@@ -2,16 +2,15 @@
 
 import zlib
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from widefold.data.data import Data
-from widefold.errors import InputError, listed
+from widefold.errors import InputError
 from widefold.numerics.arrays import Indices, Matrix, Names
 from widefold.numerics.factor import Factor
 
-SMALL_CLASS = 5
 NOTABLE_ASSOCIATION = 0.3
 # Among fewer features, such as a handful of genotypes, different samples can agree by chance.
 FEWEST_FEATURES_FOR_COPIES = 20
@@ -34,15 +33,6 @@ def groups_with_copies(x: Matrix, samples: Names, group: Factor | None) -> tuple
     return Factor.of(names[codes]), pairs
 
 
-def class_notes(data: Data) -> list[str]:
-    small = [name for name, size in zip(data.classes, np.bincount(data.y), strict=True) if size < SMALL_CLASS]
-    return (
-        [f"Fewer than {SMALL_CLASS} samples are in {listed(small)}, so results for them are rough."]
-        if small
-        else []
-    )
-
-
 @dataclass(frozen=True)
 class BatchTable:
     batches: tuple[str, ...]
@@ -51,11 +41,16 @@ class BatchTable:
 
     @classmethod
     def of(cls, data: Data) -> Self | None:
-        if data.batch is None or data.labels is None or not data.classes:
+        strata = data.labels and data.labels.strata()
+        if not data.batch or not strata or len(strata.levels) < 2:
             return None
-        counts = np.zeros((len(data.batch.levels), len(data.classes)), np.int64)
-        np.add.at(counts, (data.batch.codes, data.y), 1)
-        return cls(data.batch.levels, data.classes, counts)
+        counts = np.zeros((len(data.batch.levels), len(strata.levels)), np.int64)
+        np.add.at(counts, (data.batch.codes, strata.codes), 1)
+        return cls(data.batch.levels, strata.levels, counts)
+
+    @property
+    def is_uneven(self) -> bool:
+        return self.association() >= NOTABLE_ASSOCIATION
 
     def association(self) -> float:
         """Cramér's V with Bergsma's correction for small samples: 0 is none, 1 is complete."""
@@ -72,17 +67,17 @@ class BatchTable:
                 f"batch determines class, so no method can tell the two apart:\n{self}\n"
                 "The study needs at least one batch that holds more than one class."
             )
-        if (strength := self.association()) < NOTABLE_ASSOCIATION:
+        if not self.is_uneven:
             return []
         return [
-            f"Batch and class are associated (Cramér's V {strength:.2f}). Compare the score with the "
-            "batch-only baseline, and consider using `keep` to analyse only batches that hold every class."
+            f"Batch and class are associated (Cramér's V {self.association():.2f}). Compare the score "
+            "with the batch-only baseline, and consider using `keep` to analyse only batches that hold "
+            "every class."
         ]
 
-    def summary(self) -> dict[str, Any]:
+    def by_name(self) -> dict[str, dict[str, int]]:
         rows = zip(self.batches, self.counts.tolist(), strict=True)
-        table = {batch: dict(zip(self.classes, counts, strict=True)) for batch, counts in rows}
-        return {"table": table, "association": self.association()}
+        return {batch: dict(zip(self.classes, counts, strict=True)) for batch, counts in rows}
 
     def __str__(self) -> str:
         rows = [

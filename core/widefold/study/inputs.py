@@ -12,6 +12,7 @@ from widefold.errors import InputError, suggestion
 from widefold.plugins.manager import Plugins
 from widefold.samples.sheet import Sheet
 from widefold.study.delimited import read_text_matrix, read_text_sheet
+from widefold.study.hooks import widefold_read_matrix, widefold_read_sheet
 from widefold.study.matrix import LabelledMatrix
 from widefold.study.objects import matrix_of, sheet_of
 
@@ -22,7 +23,7 @@ def read_matrix(source: object, plugins: Plugins) -> LabelledMatrix:
     if not isinstance(source, str | PathLike):
         return matrix_of(source).checked()
     path = _existing(Path(source))
-    return (plugins.first("widefold_read_matrix", path=path) or read_text_matrix(path)).checked()
+    return (plugins.first(widefold_read_matrix, path=path) or read_text_matrix(path)).checked()
 
 
 def read_sheet(source: object, plugins: Plugins, columns: Collection[str] = ()) -> Sheet:
@@ -30,7 +31,7 @@ def read_sheet(source: object, plugins: Plugins, columns: Collection[str] = ()) 
     if not isinstance(source, str | PathLike):
         return sheet_of(source)
     path = _existing(Path(source))
-    return plugins.first("widefold_read_sheet", path=path, columns=columns) or read_text_sheet(path, columns)
+    return plugins.first(widefold_read_sheet, path=path, columns=columns) or read_text_sheet(path, columns)
 
 
 def _existing(path: Path) -> Path:

@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from typing import cast
 
-import numpy as np
-
 from widefold.data.data import Data
+from widefold.data.profile import Profile, profile
 from widefold.errors import InputError, listed
+from widefold.outcomes.known import OUTCOMES
 from widefold.outcomes.labels import Labels
+from widefold.outcomes.outcome import ResponseColumn
 from widefold.plugins.manager import Plugins
+from widefold.samples.columns import factor_of
 from widefold.samples.sheet import Sheet
-from widefold.study import annotations, audit
+from widefold.samples.units import Units
+from widefold.study import audit
+from widefold.study.inclusion import analysed_rows
 from widefold.study.inputs import fingerprint, read_matrix, read_sheet
 from widefold.study.join import join
 from widefold.study.matrix import LabelledMatrix
@@ -32,6 +37,10 @@ class Study:
     batch_table: audit.BatchTable | None
     fingerprints: Fingerprints
     """Under each input's role, its "path" and "sha256"."""
+
+    @cached_property
+    def profile(self) -> Profile:
+        return profile(self.data.x)
 
 
 @dataclass(frozen=True)
@@ -94,27 +103,20 @@ def _assemble(
     notes += [*matrix.notes, *passed_over_notes(matrix), *date_notes(matrix.column_ids)]
     if not matrix.values.size:
         raise InputError(f"{matrix.source}: holds only {listed(matrix.passed_over)}. Is this the matrix?")
-    rows, left_out = annotations.analysed_rows(sheet, matrix.sample_ids(), wanted)
+    rows, left_out = analysed_rows(sheet, matrix.sample_ids(), wanted)
     x, samples, sheet = matrix.rows(rows), matrix.sample_ids()[rows], sheet.rows(rows)
-    declared_group = annotations.factor(sheet, samples, wanted.group) if wanted.group else None
+    declared_group = factor_of(sheet, samples, wanted.group) if wanted.group else None
     group, copies = audit.groups_with_copies(x, samples, declared_group)
-    batch = annotations.factor(sheet, samples, wanted.batch) if wanted.batch else None
+    batch = factor_of(sheet, samples, wanted.batch) if wanted.batch else None
     columns = {name: sheet.column(name) for name in sheet.columns}
     data = Data(x, samples, features, batch=batch, group=group, sheet=columns, seed=seed)
     notes += left_out
     if copies:
         notes.append(f"Some samples are copies, so each set stays in one fold: {listed(copies)}.")
     if wanted.response:
-        data = replace(data, labels=_response(data, sheet, wanted.response, wanted))
-        notes += audit.class_notes(data) if data.classes else []
+        column = ResponseColumn(sheet, samples, wanted.response, wanted.one_vs_rest)
+        outcome, values = OUTCOMES[wanted.response_type].read(column)
+        data = data.with_labels(Labels(values[None], outcome, Units.of(len(x), batch, group, seed)))
+        notes += outcome.notes(values)
     table = audit.BatchTable.of(data)
     return Study(data, notes + (table.notes() if table else []), copies, table, fingerprints)
-
-
-def _response(data: Data, sheet: Sheet, name: str, wanted: DataSettings) -> Labels:
-    batches = data.batch.codes if data.batch else np.zeros(len(data.x), np.int64)
-    groups = data.group.codes if data.group else np.arange(len(data.x))
-    if wanted.response_type == "numeric":
-        return Labels(annotations.numbers(sheet, data.samples, name)[None], (), batches, groups, data.seed)
-    response = annotations.classes(sheet, data.samples, name, wanted.one_vs_rest)
-    return Labels(response.codes[None], response.levels, batches, groups, data.seed)

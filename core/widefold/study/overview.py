@@ -1,12 +1,10 @@
 """A study in plain words, for `widefold check`."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from widefold.data.data import Data
-from widefold.data.profile import profile
 from widefold.study.loading import Study
+from widefold.words import tallied
 
 SCALES = {
     "counts": "counts (whole numbers)",
@@ -18,7 +16,7 @@ SCALES = {
 
 def overview(study: Study) -> dict[str, str]:
     """Each fact under its heading."""
-    data, found = study.data, profile(study.data.x)
+    data, found = study.data, study.profile
     low, high = (extreme.reduce(data.x, axis=None) for extreme in (np.fmin, np.fmax))
     missing = round(found.missing_share * data.x.size)
     facts = {
@@ -33,17 +31,9 @@ def overview(study: Study) -> dict[str, str]:
 
 
 def _design(data: Data) -> dict[str, str]:
-    facts = {}
-    if data.labels and data.classes:
-        facts["Classes"] = _counted(data.classes, np.bincount(data.y))
-    elif data.labels:
-        facts["Response"] = f"numeric, from {data.y.min():.4g} to {data.y.max():.4g}"
+    facts = dict([data.labels.outcome.describe(data.y)] if data.labels else [])
     if data.batch:
-        facts["Batches"] = _counted(data.batch.levels, np.bincount(data.batch.codes))
+        facts["Batches"] = tallied(data.batch.sizes())
     if data.group:
         facts["Groups"] = f"{len(data.group.levels):,}"
     return facts
-
-
-def _counted(names: Iterable[str], sizes: Iterable[int]) -> str:
-    return ", ".join(f"{name}: {size:,}" for name, size in zip(names, sizes, strict=True))

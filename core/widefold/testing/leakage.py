@@ -1,18 +1,23 @@
 """The rules that keep one sample, feature or label vector from affecting the result for another."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from widefold.engine.final import FittedStep
+from widefold.model.step import FittedStep
 from widefold.numerics.arrays import Matrix
 from widefold.outcomes.labels import Labels
 from widefold.stages.caller import Caller
-from widefold.stages.prediction import Fold, Signatures, StackedClassifier
+from widefold.stages.fold import Fold, Signatures
+from widefold.stages.prediction import PathScores, Predictor
 from widefold.stages.selection import Screen
 from widefold.stages.transforms import Transform
-from widefold.testing.rules import CONVERGENCE, ROUNDING, other_study, require_same
+from widefold.testing.rules import ROUNDING, other_study, require, require_same
 from widefold.testing.trial import Trial
+
+MOST_SETTINGS = 4
 
 
 def no_leakage(trial: Trial) -> None:
@@ -58,34 +63,38 @@ def stacked_screen(trial: Trial) -> None:
 
 
 def stacked_classifier(trial: Trial) -> None:
-    """A `StackedClassifier` gives what `fit` and `apply` would."""
-    classifier, caller, stack = trial.method, Caller(), _stack(trial)
-    assert isinstance(classifier, StackedClassifier)
+    """A predictor's `prepare` gives what `fit` and `apply` would, for any signatures and part of its path."""
+    predictor, stack = trial.given, _stack(trial)
+    assert isinstance(predictor, Predictor)
     fold = Fold(trial.train.showing(), trial.new.showing()).columns(np.flatnonzero(trial.train.varying))
-
-    def looped(fold: Fold, labels: Labels) -> Matrix:
-        state = caller.fit(classifier, replace(fold.train, labels=labels))
-        return caller.class_scores(classifier, state, fold.held_out, len(labels.classes))
-
-    count = len(fold.train.features)
+    count, path = len(fold.train.features), predictor.path()
+    settings = path[:: math.ceil(len(path) / MOST_SETTINGS)]
     order = np.stack([np.roll(np.arange(count), -vector) for vector in range(len(stack))])
-    sizes = np.array([count // 20 + 1, count // 2 + 1])
-    expected = {
-        "score_all_features": np.stack([looped(fold, one) for one in stack]),
-        "score_signatures": np.array(
-            [
-                [looped(fold.columns(best[:size]), one) for size in sizes]
-                for one, best in zip(stack, order, strict=True)
-            ]
-        ),
-    }
-    with caller.into(classifier):
-        signatures = Signatures(order, np.tile(sizes, (len(stack), 1)))
-        stacked = {
-            "score_all_features": classifier.score_all_features(fold, stack),
-            "score_signatures": classifier.score_signatures(fold, stack, signatures),
-        }
-    require_same(expected, stacked, CONVERGENCE, "from what `fit` and `apply` give")
+    nested = Signatures(order, np.tile([count // 20 + 1, count // 2 + 1], (len(stack), 1)))
+    scorer = Caller().path_scorer(predictor, fold)
+    for signatures in (Signatures.of_all(len(stack), count), nested):
+        stacked, plain = scorer(stack, signatures, settings), _plain_scores(fold, stack, signatures, settings)
+        require_same(
+            {"scores": plain.values}, {"scores": stacked.values}, ROUNDING, "from what `fit` and `apply` give"
+        )
+        features = [
+            {problem: set(columns) for problem, columns in found.chosen.items()} for found in (stacked, plain)
+        ]
+        require(features[0] == features[1], "`prepare` reports other features than `chosen` does.")
+
+
+def _plain_scores(
+    fold: Fold, stack: Labels, signatures: Signatures, settings: Sequence[Predictor]
+) -> PathScores:
+    caller, problems = Caller(), (*signatures.sizes.shape, len(settings))
+    found = PathScores(np.empty((*problems, len(fold.held_out.samples), stack.outcome.width)))
+    for vector, signature, at in np.ndindex(problems):
+        part = fold.columns(columns := signatures.columns(vector, signature))
+        state = caller.fit(settings[at], part.train.with_labels(stack[vector : vector + 1]))
+        found.values[vector, signature, at] = caller.scores(settings[at], state, part.held_out, stack.outcome)
+        if (chosen := caller.chosen(settings[at], state)) is not None:
+            found.chosen[vector, signature, at] = columns[chosen]
+    return found
 
 
 def _stack(trial: Trial) -> Labels:

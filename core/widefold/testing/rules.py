@@ -10,15 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from widefold.data.data import Data
-from widefold.engine.final import FittedStep
-from widefold.hooks import hook
 from widefold.model.file import load_model, write_model
-from widefold.model.model import Model
+from widefold.model.step import FittedStep
 from widefold.numerics.arrays import frozen
 from widefold.plugins.manager import Plugins
+from widefold.plugins.markers import hook
 from widefold.stages.analysis import Analysis
 from widefold.stages.method import Method
-from widefold.stages.prediction import Classifier
+from widefold.stages.prediction import Predictor
 from widefold.stages.transforms import Transform
 from widefold.testing.trial import Outputs, Trial, differing
 
@@ -71,7 +70,7 @@ def read_only_input(trial: Trial) -> None:
     replace(trial, train=train, new=new).outputs()
     before, after = {"training": trial.train.x, "new": trial.new.x}, {"training": train.x, "new": new.x}
     require(not differing(before, after, 0), "it writes into the matrix that it is given.")
-    if isinstance(trial.method, Transform | Classifier):
+    if isinstance(trial.method, Transform | Predictor):
         state = trial.state()
         lent = {name: frozen(values.copy()).reshape(values.shape) for name, values in state.items()}
         trial.applied(FittedStep(trial.method, lent), trial.new)
@@ -107,7 +106,7 @@ def save_and_load(trial: Trial) -> None:
     require(type(method)(**written).settings() == method.settings(), "its parameters change on loading.")
     if isinstance(method, Analysis):
         return
-    model = Model.of(trial.fitted(), trial.train, sharpness=1.0, batch_column="batch")
+    model = trial.fitted().model(calibration={}, batch_column="batch")
     offer = _Offer([type(step.method) for step in model.steps])
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "model")).open("wb") as file:

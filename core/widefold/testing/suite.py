@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from widefold.data.data import Data
 from widefold.errors import InputError, PluginError
 from widefold.stages.method import Method
-from widefold.stages.prediction import Classifier, StackedClassifier
+from widefold.stages.prediction import Predictor
 from widefold.stages.selection import Screen
 from widefold.stages.transforms import Transform
 from widefold.testing import leakage, rules
@@ -31,7 +31,7 @@ class Check:
 
     def __str__(self) -> str:
         labels = self.trial.train.labels
-        return f"{self.trial.method}-{self.rule.__name__}" + "-numeric" * bool(labels and not labels.classes)
+        return f"{self.trial.given}-{self.rule.__name__}" + (f"-{labels.outcome.type}" if labels else "")
 
 
 def checks(method: Method, data: Data | None = None) -> list[Check]:
@@ -60,10 +60,11 @@ def _rules(method: Method) -> list[Rule]:
         rules.row_order: True,
         rules.save_and_load: True,
         rules.missing_values: method.accepts_missing,
-        leakage.no_leakage: isinstance(method, Transform | Classifier),
+        leakage.no_leakage: isinstance(method, Transform | Predictor),
         leakage.per_feature: isinstance(method, Transform) and method.per_feature,
         leakage.separable: method.separable,
         leakage.stacked_screen: isinstance(method, Screen),
-        leakage.stacked_classifier: isinstance(method, StackedClassifier),
+        leakage.stacked_classifier: isinstance(method, Predictor)
+        and type(method).prepare is not Predictor.prepare,
     }
     return [rule for rule, wanted in applies.items() if wanted]

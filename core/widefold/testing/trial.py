@@ -1,18 +1,20 @@
 """Puts a method of any stage to work as the engine would, and gives what it produced as named arrays."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from widefold.data.data import Data
-from widefold.engine.final import FittedPipeline, FittedStep, fit_pipeline
+from widefold.engine.final import FinalFit
+from widefold.model.step import FittedStep
 from widefold.numerics.arrays import State, Vector
-from widefold.stages.analysis import Analysis, Clustering, Findings, SignificanceTest
+from widefold.stages.analysis import Analysis, Findings
 from widefold.stages.caller import Caller
 from widefold.stages.method import Method
-from widefold.stages.prediction import Classifier
+from widefold.stages.prediction import Predictor
 from widefold.stages.selection import Ranking, Screen, SizeRule
 from widefold.stages.transforms import Decomposition, Transform
 
@@ -40,9 +42,15 @@ class _Ten(SizeRule):
 
 @dataclass(frozen=True)
 class Trial:
-    method: Method
+    given: Method
     train: Data
     new: Data
+
+    @cached_property
+    def method(self) -> Method:
+        """A predictor is tried at the middle of its path."""
+        path = self.given.path() if isinstance(self.given, Predictor) else [self.given]
+        return path[len(path) // 2]
 
     @classmethod
     def of(cls, method: Method, data: Data) -> Self:
@@ -54,28 +62,25 @@ class Trial:
         return cls(method, data.rows(np.sort(train)), data.rows(new).showing(batch=True))
 
     def reseeded(self, seed: int) -> Self:
-        labels = self.train.labels and replace(self.train.labels, _seed=seed)
+        labels = self.train.labels
+        labels = labels and replace(labels, units=replace(labels.units, seed=seed))
         return replace(self, train=replace(self.train, seed=seed, labels=labels))
 
-    def fitted(self) -> FittedPipeline:
+    def fitted(self) -> FinalFit:
         """The shortest pipeline that holds the method."""
         before = [_Covariance()] if isinstance(self.method, SizeRule) else []
         after = [_Ten()] if isinstance(self.method, Screen) else []
         Caller().check([self.method], self.train)
-        return fit_pipeline([*before, self.method, *after], self.train, Caller())
+        return FinalFit([*before, self.method, *after], self.train, Caller())
 
     def state(self) -> State:
-        assert isinstance(self.method, Transform | Classifier)
+        assert isinstance(self.method, Transform | Predictor)
         return Caller().fit(self.method, self.train)
 
     def findings(self) -> Findings:
-        method, caller = self.method, Caller()
-        assert isinstance(method, SignificanceTest | Clustering)
-        caller.check([method], self.train)
-        with caller.into(method):
-            if isinstance(method, Clustering):
-                return method.cluster(self.train, None)
-            return method.test(self.train)
+        assert isinstance(self.method, Analysis)
+        Caller().check([self.method], self.train)
+        return Caller().findings(self.method, self.train, None)
 
     def outputs(self) -> Outputs:
         if isinstance(self.method, Analysis):
@@ -83,17 +88,17 @@ class Trial:
             numbers = {name: value for name, value in findings.summary.items() if isinstance(value, float)}
             return {name: np.asarray(value) for name, value in (numbers | (findings.table or {})).items()}
         fitted = self.fitted()
-        if isinstance(self.method, SizeRule):
-            return {"size": np.array(len(fitted.steps[-1].state["columns"]))}
-        if fitted.scores is not None:
-            return {"scores": fitted.scores}
+        if isinstance(self.method, SizeRule) and fitted.signature is not None:
+            return {"size": np.array(len(fitted.signature))}
+        if fitted.ranked and (scores := fitted.ranked.scores_by_column()) is not None:
+            return {"scores": scores}
         return self.applied(fitted.steps[0], self.new)
 
     def applied(self, step: FittedStep, data: Data) -> Outputs:
         """A row for each sample."""
         method, caller = step.method, Caller()
-        if isinstance(method, Classifier):
-            return {"class scores": caller.class_scores(method, step.state, data, len(self.train.classes))}
+        if isinstance(method, Predictor):
+            return {"scores": step.scores(data, self.train.response.outcome, caller)}
         if isinstance(method, Decomposition):
             projection = caller.project(method, step.state, data, trained_on=False)
             # The sign of a component is arbitrary.

@@ -67,7 +67,7 @@ def parse_workflow(written: Mapping[str, Any], plugins: Plugins) -> Workflow:
             + ' Start each step with the line [[step]], then use = "screen.f" or the like.'
         )
     steps = [_numbered_step(number, entry, plugins) for number, entry in enumerate(entries, start=1)]
-    stages = [step.stage for step in steps]
+    stages: list[str] = [step.stage for step in steps]
     if "screen" in stages and "size" not in stages:
         steps.insert(stages.index("screen") + 1, parse_step(DEFAULT_SIZE_RULE, plugins))
     try:

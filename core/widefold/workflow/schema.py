@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
 
-from widefold.stages.method import Method, ResponseType
+from widefold.outcomes.known import ResponseType
+from widefold.stages.method import Method
 from widefold.workflow.steps import Step, check_order
 
 MOST_REPEATS = 10_000
@@ -76,7 +77,7 @@ class Workflow(_Settings):
 
     def _check_needs(self, step: Step) -> None:
         for method in step.options:
-            if method.stage == "batch" and not self.data.batch:
+            if method.reads_batch and not self.data.batch:
                 raise ValueError(f'{method.name} needs batch = "COLUMN" under [data].')
             if method.responses and not self.data.response:
                 raise ValueError(f'{method.name} needs response = "COLUMN" under [data].')
@@ -90,6 +91,15 @@ class Workflow(_Settings):
     def methods(self) -> list[Method]:
         """Every option of every step."""
         return [method for step in self.steps for method in step.options]
+
+    @property
+    def model_steps(self) -> tuple[Step, ...]:
+        """The steps that are fitted in folds, and saved in the model."""
+        return tuple(step for step in self.steps if step.stage.in_model)
+
+    @property
+    def needs_response(self) -> bool:
+        return any(method.responses for method in self.methods)
 
     def has(self, stage: str) -> bool:
         return any(step.stage == stage for step in self.steps)

@@ -10,11 +10,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from widefold.errors import InputError, listed
 from widefold.plugins.manager import Plugins
 from widefold.stages.method import Method
+from widefold.stages.prediction import Predictor
+from widefold.stages.stage import Stage
 from widefold.workflow.messages import explain
 
-STAGES = ("normalize", "batch", "pca", "screen", "size", "classify", "test", "cluster")
-PREPARING_STAGES = STAGES[:3]
-ANALYSIS_STAGES = STAGES[-2:]
 MOST_CANDIDATES = 10_000
 
 
@@ -29,7 +28,7 @@ class Step(BaseModel):
         return tuple(dict.fromkeys(method for settings in self.alternatives for method in settings))
 
     @property
-    def stage(self) -> str:
+    def stage(self) -> Stage:
         return self.alternatives[0][0].stage
 
     def resolved(self) -> dict[str, Any]:
@@ -94,16 +93,18 @@ def check_order(steps: Sequence[Step]) -> None:
     """Refuse steps that cannot follow one another."""
     stages = [step.stage for step in steps]
     for earlier, later in pairwise(steps):
-        both_prepare = earlier.stage in PREPARING_STAGES and later.stage in PREPARING_STAGES
-        if STAGES.index(later.stage) < STAGES.index(earlier.stage) and not both_prepare:
-            raise InputError(f"{later} cannot follow {earlier}. The order of stages is {', '.join(STAGES)}.")
-    for stage in ("batch", "pca", "screen", "size", "classify", "cluster"):
-        if stages.count(stage) > 1:
+        if later.stage.order < earlier.stage.order:
+            raise InputError(f"{later} cannot follow {earlier}. Put the {later.stage} step first.")
+    decides = [step for step in steps if isinstance(step.options[0], Predictor)]
+    for stage in stages:
+        if stages.count(stage) > 1 and not stage.repeats:
             raise InputError(f"there is more than one {stage} step. Keep one, or compare them with `either`.")
-    if "size" in stages and "screen" not in stages:
-        raise InputError("a size step cuts a ranking, so it needs a screen step before it.")
+        if stage.needs and stage.needs not in stages:
+            raise InputError(f"a {stage} step needs a {stage.needs} step before it.")
+    if len(decides) > 1:
+        raise InputError(f"both {decides[0]} and {decides[1]} predict the response. Keep one.")
     for step in steps:
-        if len(step.options) > 1 and (step.stage in ANALYSIS_STAGES or "classify" not in stages):
+        if len(step.options) > 1 and not (decides and step.stage.in_model):
             raise InputError(
                 f"{step} has `tune` or `either`, which only a later classifier can decide. Give one setting."
             )

@@ -20,6 +20,7 @@ class ComBat(PerBatchAdjuster):
     """
 
     name = "batch.combat"
+    title = "ComBat"
     citation = "Johnson, Li and Rabinovic (2007), Biostatistics 8:118"
 
     mean_only: bool = False

@@ -15,6 +15,7 @@ class DwdShift(PerBatchAdjuster):
     """
 
     name = "batch.dwd"
+    title = "distance-weighted discrimination"
     citation = "Benito, Parker, Du, Wu, Xiang, Perou and Marron (2004), Bioinformatics 20:105"
 
     def reference_among(self, batches: dict[str, Indices]) -> str:

@@ -12,6 +12,7 @@ class MeanShift(PerBatchAdjuster):
     """
 
     name = "batch.mean"
+    title = "mean centring"
     separable = True
 
     def target(self, data: Data, batches: dict[str, Indices]) -> State:

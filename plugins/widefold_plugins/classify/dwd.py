@@ -15,6 +15,7 @@ class Dwd(PairwiseKernel):
     """
 
     name = "classify.dwd"
+    title = "distance-weighted discrimination"
     citation = "Marron, Todd and Ahn (2007), Journal of the American Statistical Association 102:1267"
 
     penalty: float = Field(100, gt=0, le=1e8)

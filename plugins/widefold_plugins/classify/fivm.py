@@ -1,13 +1,12 @@
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from widefold import Data, Indices, Matrix, State
-from widefold_plugins.classify.tuning import SelfTuning, Tuning, noted, sample_weights
+from widefold import Data, Indices, Labels, Matrix, State
+from widefold_plugins.classify.tuned import Selecting, StateFitter, sample_weights, settled
 from widefold_plugins.solvers.gaussian import expansion_values, gaussian
 from widefold_plugins.solvers.kernel_logistic.feature_search import Selected, forward_steps
 from widefold_plugins.solvers.kernel_logistic.fit import Fit
@@ -18,12 +17,11 @@ from widefold_plugins.solvers.scaling import fit_scaling, scaled
 # As (gamma, ridge).
 NEARLY_LINEAR, CURVED = (0.03, 0.3), (0.3, 1.0)
 AUTHORS_GAMMAS, AUTHORS_RIDGES = 2.0 ** np.arange(-6, 7, 3), 2.0 ** np.arange(10, -11, -2)
-PATIENCE = 4
 REDUCED_OBJECTIVE = 1.01
 """Samples are kept until the objective is within this factor of the one with all of them."""
 
 
-class Fivm(SelfTuning):
+class Fivm(Selecting):
     """The feature import vector machine: a short list of features and a curved rule.
 
     It adds features one at a time to a kernel logistic regression, each time the one that lowers the
@@ -33,7 +31,9 @@ class Fivm(SelfTuning):
     """
 
     name = "classify.fivm"
+    title = "the feature import vector machine"
     citation = "Ghosh and Wang (2015), Statistical Analysis and Data Mining 8:49"
+    criterion = "log_loss"
 
     calibrate: bool = False
     """Rescale the model's own probabilities by how well they predicted held-out samples."""
@@ -47,9 +47,9 @@ class Fivm(SelfTuning):
     least_change: float = Field(0.05, gt=0, lt=1)
     """For "accuracy" and "objective": stop at a feature that changes the measure by less than this share."""
     gamma: float | None = Field(None, gt=0, le=1e6)
-    """The kernel is exp(-gamma * squared distance), on standardized features. By default it is chosen."""
+    """The kernel is exp(-gamma * squared distance), on standardized features. By default it is tuned."""
     ridge: float | None = Field(None, ge=1e-6, le=1e6)
-    """The penalty, beside the summed log loss. By default it is chosen."""
+    """The penalty, beside the summed log loss. By default it is tuned."""
     reduce_samples: bool = False
     """Also keep only the few training samples that the rule needs."""
     memory_mb: int = Field(600, ge=0)
@@ -61,73 +61,85 @@ class Fivm(SelfTuning):
             raise ValueError("size fixes the number of features, so leave out either size or stop")
         return self
 
-    def fit(self, data: Data) -> State:
-        scaling = fit_scaling(data.x)
-        z = scaled(scaling, data.x)
-        step, notes = self._choose(z, data)
-        columns = np.array(step.columns, np.int64)
-        support, fit = z[:, columns], step.fit
-        if self.reduce_samples:
-            kept, fit = _fewest_samples(support, data.y, step)
-            support = support[kept]
-        if self.size and len(columns) < self.size:
-            notes.append(f"size is {self.size}, but only {len(columns)} features vary, so all are used.")
-        return {
-            **{name: values[columns] for name, values in scaling.items()},
-            **noted(notes, fit.converged),
-            "columns": columns,
-            "support": support,
-            "gamma": np.array(step.gamma),
-            "ridge": np.array(step.ridge),
-            "objective": np.array(fit.objective),
-            "coefficients": fit.coefficients,
-            "intercepts": fit.intercepts + self.prior_shift(data.y),
-        }
+    def path(self) -> Sequence[Self]:
+        if self.stop != "cross-validation":
+            return [self]
+        presets = dict.fromkeys((self.gamma or g, self.ridge or r) for g, r in (NEARLY_LINEAR, CURVED))
+        return [
+            sized.model_copy(update={"gamma": gamma, "ridge": ridge})
+            for sized in self.trying("size", range(1, self.most_features + 1))
+            for gamma, ridge in presets
+        ]
+
+    def fitter(self, train: Data) -> StateFitter:
+        scaling = fit_scaling(train.x)
+        z = scaled(scaling, train.x)
+
+        def states(labels: Labels, settings: Sequence[Self]) -> Iterator[list[State]]:
+            for selections in self._selections(z, labels.values, settings):
+                yield [
+                    self._state(scaling, z, y, selected)
+                    for y, selected in zip(labels.values, selections, strict=True)
+                ]
+
+        return states
 
     def apply(self, state: State, data: Data) -> Matrix:
         return expansion_values(state, data.x.take(state["columns"], axis=1))
 
-    def chosen(self, state: State) -> Indices:
-        return state["columns"]
+    def notes(self, state: State) -> list[str]:
+        used = len(state["columns"])
+        short = (
+            [f"size is {self.size}, but only {used} features vary, so all are used."]
+            if used < (self.size or 0)
+            else []
+        )
+        return short + super().notes(state)
 
     def describe(self, state: State) -> dict[str, Any]:
         facts = {name: float(state[name]) for name in ("gamma", "ridge", "objective")}
         return facts | {"features": len(state["columns"]), "samples_kept": len(state["support"])}
 
-    def _choose(self, z: Matrix, data: Data) -> tuple[Selected, list[str]]:
+    def _state(self, scaling: State, z: Matrix, y: Indices, selected: Selected) -> State:
+        columns = np.array(selected.columns, np.int64)
+        support, fit = z[:, columns], selected.fit
+        if self.reduce_samples:
+            kept, fit = _fewest_samples(support, y, selected)
+            support = support[kept]
+        return {
+            **{name: values[columns] for name, values in scaling.items()},
+            "converged": np.array(fit.converged),
+            "columns": columns,
+            "support": support,
+            "gamma": np.array(selected.gamma),
+            "ridge": np.array(selected.ridge),
+            "objective": np.array(fit.objective),
+            "coefficients": fit.coefficients,
+            "intercepts": fit.intercepts + self.prior_shift(y),
+        }
+
+    def _selections(self, z: Matrix, stack: Indices, settings: Sequence[Self]) -> list[list[Selected]]:
+        """Settings by label vectors."""
         if self.stop == "accuracy":
-            return self._by_training_accuracy(z, data.y), []
-        presets = list(dict.fromkeys((self.gamma or g, self.ridge or r) for g, r in (NEARLY_LINEAR, CURVED)))
-        if self.stop == "cross-validation" and (self.size is None or len(presets) > 1):
-            tuning = self.tuning(data.response, "log loss")
-            # Each preset offers a step only if it beats those before it.
-            offers = [self._cross_validated(z, data.y, *preset, tuning) for preset in presets]
-            return [step for step in offers if step][-1], tuning.notes()
-        gamma, ridge = presets[-1]
-        steps = self._steps(PairTable(z, gamma, self.memory_mb), data.y, ridge)
-        if self.size:
-            return list(steps)[-1], []
-        return _last_to_help(steps, lambda old, new: 1 - new.objective / old.objective, self.least_change), []
+            return [[self._by_training_accuracy(z, y) for y in stack]]
+        if self.stop == "objective":
+            table = PairTable(z, self.gamma or CURVED[0], self.memory_mb)
+            searches = (self._steps(table, y, self.ridge or CURVED[1]) for y in stack)
+            return [[_last_to_help(steps, _objective_fall, self.least_change) for steps in searches]]
+        wanted = [
+            ((settled(setting.gamma), settled(setting.ridge)), settled(setting.size)) for setting in settings
+        ]
+        # Sizes rise along the path, so this keeps each preset's largest. One search serves all of them.
+        by_preset = {
+            (gamma, ridge): list(
+                islice(forward_steps(PairTable(z, gamma, self.memory_mb), stack, ridge), size)
+            )
+            for (gamma, ridge), size in dict(wanted).items()
+        }
+        return [by_preset[preset][:size][-1] for preset, size in wanted]
 
     def _steps(self, table: PairTable, y: Indices, ridge: float) -> Iterator[Selected]:
-        searches = forward_steps(table, y, ridge, [np.arange(len(y))])
-        return (step for (step,) in islice(searches, self.size or self.most_features))
-
-    def _cross_validated(
-        self, z: Matrix, y: Indices, gamma: float, ridge: float, tuning: Tuning
-    ) -> Selected | None:
-        training_sets = [np.arange(len(y)), *(train for train, _ in tuning.folds)]
-        searches = forward_steps(PairTable(z, gamma, self.memory_mb), y, ridge, training_sets)
-        path = islice(searches, self.size or self.most_features)
-        shifts, on_all_samples = [self.prior_shift(y[train]) for train, _ in tuning.folds], []
-
-        def held_out_scores(steps: list[Selected]) -> list[Matrix]:
-            on_all_samples.append(steps[0])
-            folds = zip(steps[1:], tuning.folds, shifts, strict=True)
-            return [step.scores[held_out] + shift for step, (_, held_out), shift in folds]
-
-        best = tuning.best(map(held_out_scores, deque(path, 1) if self.size else path), PATIENCE)
-        return None if best is None else on_all_samples[best]
+        return (selected for (selected,) in islice(forward_steps(table, y[None], ridge), self.most_features))
 
     def _by_training_accuracy(self, z: Matrix, y: Indices) -> Selected:
         weights, shift = sample_weights(y, self.balanced), self.prior_shift(y)
@@ -146,6 +158,10 @@ class Fivm(SelfTuning):
                 if accuracy(found[-1]) == 1:
                     return found[-1]
         return max(found, key=accuracy)
+
+
+def _objective_fall(old: Selected, new: Selected) -> float:
+    return 1 - new.objective / old.objective
 
 
 def _last_to_help(

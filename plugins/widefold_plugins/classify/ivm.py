@@ -2,6 +2,7 @@ from pydantic import Field
 
 from widefold import Indices, Matrix
 from widefold_plugins.classify.klr import Klr
+from widefold_plugins.classify.tuned import settled
 from widefold_plugins.solvers.kernel_logistic.fit import Fit
 from widefold_plugins.solvers.kernel_logistic.sample_search import import_steps
 
@@ -17,14 +18,15 @@ class Ivm(Klr):
     """
 
     name = "classify.ivm"
+    title = "the import vector machine"
     citation = "Zhu and Hastie (2005), Journal of Computational and Graphical Statistics 14:185"
 
     least_change: float = Field(0.001, gt=0, lt=1)
     """Stop when the last three samples together lowered the objective by less than this share."""
 
-    def expand(self, kernel: Matrix, y: Indices, ridge: float) -> tuple[Indices, Fit]:
+    def expand(self, kernel: Matrix, y: Indices, full: Fit) -> tuple[Indices, Fit]:
         objectives = []
-        for step in import_steps(kernel, y, ridge):
+        for step in import_steps(kernel, y, settled(self.ridge)):
             objectives.append(step[1].objective)
             recent = objectives[-1 - STEPS_COMPARED :]
             if len(recent) > STEPS_COMPARED and recent[0] - recent[-1] < self.least_change * recent[-1]:

@@ -1,20 +1,21 @@
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, Indices, Matrix, State, Vector
-from widefold_plugins.classify.tuning import SelfTuning, noted
+from widefold import Data, Fits, Fold, Indices, Labels, Matrix, PathFitter, PathScorer, State, each_signature
+from widefold_plugins.classify.tuned import Tuned, settled
 from widefold_plugins.solvers.gaussian import expansion_values, gaussian, usual_gamma
+from widefold_plugins.solvers.kernel_logistic.drift import balancing_offsets, left_out_scores
 from widefold_plugins.solvers.kernel_logistic.fit import Fit, fit_logistic
 from widefold_plugins.solvers.scaling import fit_scaling, scaled
 
-RIDGES = np.logspace(1, -4, 11)
-PATIENCE = 3
+RIDGES = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001)
 
 
-class Klr(SelfTuning):
+class Klr(Tuned):
     """Kernel logistic regression: a curved rule that uses every feature.
 
     It standardizes the features and fits probabilities with a Gaussian kernel. Every feature counts
@@ -23,32 +24,36 @@ class Klr(SelfTuning):
     """
 
     name = "classify.klr"
+    title = "kernel logistic regression"
+    criterion = "log_loss"
 
     gamma: float | None = Field(None, gt=0, le=1e6)
     """The kernel is exp(-gamma * squared distance). By default, one over the number of features."""
     ridge: float | None = Field(None, ge=1e-6, le=1e6)
-    """The penalty, beside the summed log loss. By default the best on held-out samples, 10 to 0.0001."""
+    """The penalty, beside the summed log loss. By default it is tuned, from 10 to 0.0001."""
+
+    def path(self) -> Sequence[Self]:
+        return self.trying("ridge", RIDGES)
 
     def fit(self, data: Data) -> State:
-        scaling = fit_scaling(data.x)
-        z = scaled(scaling, data.x)
-        gamma = self.gamma or usual_gamma(z)
-        kernel = gaussian(z, z, gamma)
-        ridge, shift, notes = self._tuned(kernel, data)
-        support, fit = self.expand(kernel, data.y, ridge)
+        scaling, z, gamma = self._standardized(data)
+        support, fit = self._rule(gaussian(z, z, gamma), data.y)
         return {
             **scaling,
-            **noted(notes, fit.converged),
+            "converged": np.array(fit.converged),
             "support": z[support],
             "gamma": np.array(gamma),
-            "ridge": np.array(ridge),
+            "ridge": np.array(self.ridge),
             "coefficients": fit.coefficients,
-            "intercepts": fit.intercepts + shift,
+            "intercepts": fit.intercepts,
         }
 
-    def expand(self, kernel: Matrix, y: Indices, ridge: float) -> tuple[Indices, Fit]:
-        """The samples that the model keeps, and its fit."""
-        return np.arange(len(y)), fit_logistic(kernel, y, ridge)
+    def prepare(self, fold: Fold) -> PathScorer:
+        return each_signature(fold, self._fitter)
+
+    def expand(self, kernel: Matrix, y: Indices, full: Fit) -> tuple[Indices, Fit]:
+        """The samples that the model keeps, and its fit, given the fit with all of them."""
+        return np.arange(len(y)), full
 
     def apply(self, state: State, data: Data) -> Matrix:
         return expansion_values(state, data.x)
@@ -63,27 +68,31 @@ class Klr(SelfTuning):
             "samples_kept": len(state["support"]),
         }
 
-    def _tuned(self, kernel: Matrix, data: Data) -> tuple[float, Vector, list[str]]:
-        """The ridge, what to add to the intercepts, and notes."""
-        if self.ridge and not self.balanced:
-            return self.ridge, self.prior_shift(data.y), []
-        ridges, offsets = [self.ridge] if self.ridge else RIDGES, []
-        tuning = self.tuning(data.response, "log loss")
+    def _standardized(self, train: Data) -> tuple[State, Matrix, float]:
+        scaling = fit_scaling(train.x)
+        z = scaled(scaling, train.x)
+        return scaling, z, self.gamma or usual_gamma(z)
 
-        def path(train: Indices, held_out: Indices) -> Iterator[Matrix]:
-            own, other = kernel[np.ix_(train, train)], kernel[np.ix_(held_out, train)]
-            y, guess = data.y[train], None
-            for ridge in ridges:
-                fit = fit_logistic(own, y, ridge, guess)
-                guess = fit.scores(own)
-                yield fit.scores(other) + self.prior_shift(y)
+    def _fitter(self, fold: Fold) -> PathFitter:
+        scaling, z, gamma = self._standardized(fold.train)
+        own, across = gaussian(z, z, gamma), gaussian(scaled(scaling, fold.held_out.x), z, gamma)
 
-        # With many features a training sample is most like itself, and new ones drift to the larger class.
-        def without_drift(folds: tuple[Matrix, ...]) -> list[Matrix]:
-            scores = np.concatenate(folds)
-            offsets.append(tuning.offsets(scores) if self.balanced else np.zeros(len(data.classes)))
-            return [scores + offsets[-1]]
+        def fits(labels: Labels, settings: Sequence[Self]) -> Fits:
+            for setting in settings:
+                rules = (setting._rule(own, y) for y in labels.values)
+                yield (
+                    np.stack([fit.scores(across[:, support]) for support, fit in rules]),
+                    [None] * len(labels),
+                )
 
-        paths = zip(*(path(*fold) for fold in tuning.folds), strict=True)
-        best = tuning.best(map(without_drift, paths), PATIENCE) or 0
-        return float(ridges[best]), self.prior_shift(data.y) + offsets[best], tuning.notes()
+        return fits
+
+    def _rule(self, kernel: Matrix, y: Indices) -> tuple[Indices, Fit]:
+        full = fit_logistic(kernel, y, ridge := settled(self.ridge))
+        shift = (
+            balancing_offsets(left_out_scores(kernel, full, ridge) + self.prior_shift(y), y)
+            if self.balanced
+            else 0
+        )
+        support, fit = self.expand(kernel, y, full)
+        return support, replace(fit, intercepts=fit.intercepts + self.prior_shift(y) + shift)

@@ -1,16 +1,18 @@
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from widefold import Data, Indices, Matrix, State
-from widefold_plugins.classify.sparse_linear import SparseLinear, SparseRule
-from widefold_plugins.solvers.penalized import LogisticNet
+from widefold import Data, Labels, State
+from widefold_plugins.classify.sparse_linear import SparseLinear
+from widefold_plugins.classify.tuned import StateFitter, settled
+from widefold_plugins.solvers.penalized import SHARES, ElasticNet, LogisticLoss
 from widefold_plugins.solvers.scaling import fit_scaling, scaled
 
-SHARES_OF_LARGEST = np.geomspace(1, 0.01, 25)
+PENALTIES_TRIED = 25
 # Shares of the penalty by which the optimality conditions may be missed.
-FOR_TUNING, FOR_THE_MODEL = 0.02, 1e-5
+WHEN_TUNED, WHEN_STATED = 1e-3, 1e-5
 
 
 class Lasso(SparseLinear):
@@ -21,39 +23,51 @@ class Lasso(SparseLinear):
     """
 
     name = "classify.lasso"
+    title = "penalized logistic regression"
     citation = "Friedman, Hastie and Tibshirani (2010), Journal of Statistical Software 33(1)"
-    setting = "penalty"
-    measure = "log loss"
-    patience = 6
+    sparsity = "penalty"
+    criterion = "log_loss"
+    stacks = True
 
     calibrate: bool = False
     """Rescale the model's own probabilities by how well they predicted held-out samples."""
     l1_ratio: float = Field(1, ge=0.01, le=1)
     """1 is the lasso; less is the elastic net, with the rest of the penalty on squared weights."""
     penalty: float | None = Field(None, ge=1e-4)
-    """glmnet's lambda, beside the mean log loss. By default the best on held-out samples."""
+    """glmnet's lambda, beside the mean log loss."""
+    relative_penalty: float | None = Field(None, ge=1e-4, le=1)
+    """The penalty as a share of the least that keeps no feature. By default tuned, from 1 to 0.01."""
 
-    def candidates(self, data: Data) -> Sequence[float]:
-        _, net = self._start(data.x, data.y)
-        return (net.largest_penalty * SHARES_OF_LARGEST).tolist()
+    @model_validator(mode="after")
+    def _one_penalty(self) -> Self:
+        if self.penalty and self.relative_penalty:
+            raise ValueError("set either penalty or relative_penalty, not both")
+        return self
 
-    def path(self, x: Matrix, y: Indices, values: Sequence[float]) -> Iterator[SparseRule]:
-        scaling, net = self._start(x, y)
-        return (self._rule(scaling, net, penalty, FOR_TUNING) for penalty in values)
+    def path(self) -> Sequence[Self]:
+        return [self] if self.penalty else self.trying("relative_penalty", SHARES[:PENALTIES_TRIED])
 
-    def final(self, data: Data, value: float) -> SparseRule:
-        return self._rule(*self._start(data.x, data.y), value, FOR_THE_MODEL)
+    def fitter(self, train: Data) -> StateFitter:
+        scaling = fit_scaling(train.x)
+        by_feature = np.ascontiguousarray(scaled(scaling, train.x).T)
+
+        def states(labels: Labels, settings: Sequence[Self]) -> Iterator[list[State]]:
+            loss, shifts = LogisticLoss(labels.one_hot()), [self.prior_shift(y) for y in labels.values]
+            net = ElasticNet(by_feature, loss, self.l1_ratio, WHEN_STATED if self.penalty else WHEN_TUNED)
+
+            def state(vector: int) -> State:
+                columns = net.columns(vector)
+                weights = loss.by_class(net.weights[vector][:, columns]).T
+                intercepts = loss.by_class(net.intercepts[vector]) + shifts[vector]
+                return self.rule(
+                    scaling, columns, weights, intercepts, net.penalties[vector], net.converged[vector]
+                )
+
+            for setting in settings:
+                net.descend_to(setting.penalty or settled(setting.relative_penalty) * net.largest_penalties)
+                yield list(map(state, range(len(labels))))
+
+        return states
 
     def complexity(self) -> float:
-        return -(self.penalty or 0.0)
-
-    def _start(self, x: Matrix, y: Indices) -> tuple[State, LogisticNet]:
-        scaling = fit_scaling(x)
-        return scaling, LogisticNet(scaled(scaling, x), y, self.l1_ratio)
-
-    def _rule(self, scaling: State, net: LogisticNet, penalty: float, tolerance: float) -> SparseRule:
-        while net.penalty > 2 * penalty:
-            net.solve(net.penalty / 2, FOR_TUNING)
-        converged = net.solve(penalty, tolerance)
-        intercepts = net.intercepts + self.prior_shift(net.y)
-        return SparseRule(scaling, net.columns, net.weights.copy(), intercepts, converged)
+        return -(self.penalty or self.relative_penalty or 0.0)

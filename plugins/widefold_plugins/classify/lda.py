@@ -1,11 +1,9 @@
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, Fold, Labels, Matrix, Signatures, StackedClassifier, State
-from widefold.numerics import column_means
+from widefold import Data, Fold, Indices, Labels, Matrix, Signatures, StackedClassifier, State
+from widefold.numerics import WORKING_CELLS, column_means, runs_within
 from widefold_plugins.solvers.discriminants import MOST_SHRUNKEN, Discriminants
-
-CELLS_AT_ONCE = 2**20
 
 
 class Lda(StackedClassifier):
@@ -18,6 +16,7 @@ class Lda(StackedClassifier):
     """
 
     name = "classify.lda"
+    title = "ridge-regularized linear discriminant analysis"
     citation = "Friedman (1989), Journal of the American Statistical Association 84:165"
 
     ridge: float = Field(1, ge=1e-4, le=1e6)
@@ -37,39 +36,39 @@ class Lda(StackedClassifier):
     def apply(self, state: State, data: Data) -> Matrix:
         return (data.x - state["centre"]) @ state["weights"].T + state["intercepts"]
 
-    def score_all_features(self, fold: Fold, labels: Labels) -> Matrix:
-        n, width = fold.train.x.shape
-        if width <= MOST_SHRUNKEN:
-            everything = Signatures(
-                np.tile(np.arange(width), (len(labels), 1)), np.full((len(labels), 1), width)
-            )
-            return self.score_signatures(fold, labels, everything)[:, 0]
-        scores = []
-        for part in _parts(len(labels), fold.gram.size):
-            coefficients, intercepts = Discriminants(labels[part], self.ridge).of_gram(fold.gram[:n], width)
-            scores.append(fold.gram[n:] @ coefficients.mT + intercepts)
-        return np.concatenate(scores)
-
     def score_signatures(self, fold: Fold, labels: Labels, signatures: Signatures) -> Matrix:
-        n, held_out = len(fold.train.x), len(fold.held_out.x)
+        training, held_out = len(fold.train.samples), len(fold.held_out.samples)
         scores = np.zeros((*signatures.sizes.shape, held_out, len(labels.classes)))
-        for part in _parts(len(labels), signatures.order.shape[1] * (n + held_out)):
-            order, sizes = signatures.order[part], signatures.sizes[part]
-            x = np.concatenate([side.x.take(order, axis=1) for side in (fold.train, fold.held_out)]).swapaxes(
-                0, 1
-            )
-            x -= x[:, :n].mean(axis=1, keepdims=True)
-            for size in np.unique(sizes[sizes > 0]):
-                vectors, columns = np.nonzero(sizes == size)
-                discriminants = Discriminants(labels[part][vectors], self.ridge)
-                weights, intercepts = discriminants.of_values(x[vectors, :n, :size], self.shrinkage)
-                scores[part][vectors, columns] = x[vectors, n:, :size] @ weights.mT + intercepts
+        by_gram = signatures.whole and len(fold.train.features) > MOST_SHRUNKEN
+        cells_each = (training + held_out) * (training if by_gram else signatures.order.shape[1])
+        for run in runs_within(2 * WORKING_CELLS, len(labels), cells_each):
+            if by_gram:
+                scores[run, 0] = self._scores_from_gram(fold, labels[run])
+            else:
+                self._score_from_values(
+                    fold, labels[run], signatures.order[run], signatures.sizes[run], scores[run]
+                )
         return scores
 
     def complexity(self) -> float:
         return -self.ridge
 
+    def _scores_from_gram(self, fold: Fold, labels: Labels) -> Matrix:
+        train, held_out = np.split(fold.gram, [len(fold.train.samples)])
+        coefficients, intercepts = Discriminants(labels, self.ridge).of_gram(train, len(fold.train.features))
+        return held_out @ coefficients.mT + intercepts
 
-def _parts(count: int, cells_each: int) -> list[slice]:
-    length = max(CELLS_AT_ONCE // cells_each, 1)
-    return [slice(start, start + length) for start in range(0, count, length)]
+    def _score_from_values(
+        self, fold: Fold, labels: Labels, order: Indices, sizes: Indices, scores: Matrix
+    ) -> None:
+        """Fills in `scores`, taking all the signatures of one size together."""
+        # Vectors by samples by each vector's own features.
+        train, held_out = (side.x.take(order, axis=1).swapaxes(0, 1) for side in (fold.train, fold.held_out))
+        centre = train.mean(axis=1, keepdims=True)
+        train -= centre
+        held_out -= centre
+        for size in np.unique(sizes[sizes > 0]):
+            vectors, which = np.nonzero(sizes == size)
+            discriminants = Discriminants(labels[vectors], self.ridge)
+            weights, intercepts = discriminants.of_values(train[vectors, :, :size], self.shrinkage)
+            scores[vectors, which] = held_out[vectors, :, :size] @ weights.mT + intercepts

@@ -11,6 +11,7 @@ class MeanDifference(PairwiseLinear):
     """
 
     name = "classify.mean_difference"
+    title = "the mean-difference rule"
 
     def fit_grams(self, grams: Matrix, labels: Labels) -> PairFits:
         settings = Settings(corrected=self.intercept == "corrected", most_steps=0)

@@ -1,17 +1,20 @@
 """A linear rule for each pair of classes, fitted on the samples' Gram matrix."""
 
 from abc import abstractmethod
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Self
 
 import numpy as np
 
-from widefold import Data, Fold, Labels, Matrix, Signatures, StackedClassifier, State
-from widefold.numerics import column_means
+from widefold import Classifier, Data, Fold, Labels, Matrix, PathScorer, PathScores, Signatures, State
+from widefold.numerics import centred_gram, column_means
 from widefold_plugins.solvers.dwd.pairs import PairFits, class_pairs, class_scores
-from widefold_plugins.solvers.signature_grams import signature_grams
+from widefold_plugins.solvers.signature_grams import Grams, signature_grams
 
 
-class PairwiseLinear(StackedClassifier):
+class PairwiseLinear(Classifier):
+    stacks = True
+
     intercept: Literal["corrected", "plain"] = "corrected"
     """With many features, "plain" sends new samples to the larger class; "corrected" removes that drift."""
 
@@ -21,11 +24,12 @@ class PairwiseLinear(StackedClassifier):
 
     def fit(self, data: Data) -> State:
         centre = column_means(data.x)
-        centred = data.x - centre
-        fits = self.fit_grams(centred @ centred.T, data.response)
+        fits = self.fit_grams(centred_gram(data.x, centre), data.response)
         return {
             "centre": centre,
-            "weights": fits.coefficients[0] @ centred,
+            "weights": np.hstack(
+                [fits.coefficients[0] @ (block - centre[run]) for run, block in data.blocks()]
+            ),
             "class_count": np.array(len(data.classes)),
             **fits.state(),
         }
@@ -34,21 +38,23 @@ class PairwiseLinear(StackedClassifier):
         margins = (data.x - state["centre"]) @ state["weights"].T + state["intercepts"]
         return class_scores(margins, int(state["class_count"]))
 
-    def score_all_features(self, fold: Fold, labels: Labels) -> Matrix:
-        gram = self.gram(fold)
-        fits = self.fit_grams(gram, labels)
-        return class_scores(fits.margins(gram[len(fold.train.x) :]), len(labels.classes))
+    def prepare(self, fold: Fold) -> PathScorer:
+        training, held_out = len(fold.train.samples), len(fold.held_out.samples)
 
-    def gram(self, fold: Fold) -> Matrix:
-        return fold.gram
+        def score(labels: Labels, signatures: Signatures, settings: Sequence[Self]) -> PathScores:
+            pairs = len(class_pairs(len(labels.classes)))
+            margins = np.zeros((*signatures.sizes.shape, len(settings), held_out, pairs))
+            for vectors, which, grams in self.grams(fold, signatures):
+                for at, setting in enumerate(settings):
+                    margins[vectors, which, at] = setting.fit_grams(grams, labels[vectors]).margins(
+                        grams[..., training:, :]
+                    )
+            return PathScores(class_scores(margins, len(labels.classes)))
 
-    def score_signatures(self, fold: Fold, labels: Labels, signatures: Signatures) -> Matrix:
-        class_count = len(labels.classes)
-        margins = np.zeros((*signatures.sizes.shape, len(fold.held_out.x), len(class_pairs(class_count))))
-        for vectors, columns, grams in signature_grams(fold, signatures):
-            fits = self.fit_grams(grams, labels[vectors])
-            margins[vectors, columns] = fits.margins(grams[:, len(fold.train.x) :])
-        return class_scores(margins, class_count)
+        return score
+
+    def grams(self, fold: Fold, signatures: Signatures) -> Grams:
+        return signature_grams(fold, signatures)
 
     def notes(self, state: State) -> list[str]:
         return [] if state["converged"].all() else ["the solver did not converge. Try a smaller penalty."]

@@ -5,11 +5,12 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from widefold import Data, Fold, Labels, Matrix, Signatures, State
+from widefold import Data, Fold, Matrix, Signatures, State
 from widefold_plugins.classify.pairwise import PairwiseLinear
 from widefold_plugins.solvers.dwd.pairs import class_scores
 from widefold_plugins.solvers.gaussian import expansion_values, gaussian, usual_gamma
 from widefold_plugins.solvers.scaling import fit_scaling, scaled
+from widefold_plugins.solvers.signature_grams import Grams
 
 
 class PairwiseKernel(PairwiseLinear):
@@ -27,9 +28,7 @@ class PairwiseKernel(PairwiseLinear):
     def fit(self, data: Data) -> State:
         if self.kernel == "linear":
             return super().fit(data)
-        scaling = fit_scaling(data.x, standardize=False)
-        support = scaled(scaling, data.x)
-        gamma = self.gamma or usual_gamma(support)
+        scaling, support, gamma = self._centred(data)
         fits = self.fit_grams(gaussian(support, support, gamma), data.response)
         return {
             **scaling,
@@ -45,20 +44,19 @@ class PairwiseKernel(PairwiseLinear):
             return super().apply(state, data)
         return class_scores(expansion_values(state, data.x), int(state["class_count"]))
 
-    def gram(self, fold: Fold) -> Matrix:
+    def grams(self, fold: Fold, signatures: Signatures) -> Grams:
         if self.kernel == "linear":
-            return fold.gram
-        everyone = scaled(
-            fit_scaling(fold.train.x, standardize=False), np.vstack([fold.train.x, fold.held_out.x])
-        )
-        train = everyone[: len(fold.train.x)]
-        return gaussian(everyone, train, self.gamma or usual_gamma(train))
+            yield from super().grams(fold, signatures)
+            return
+        for vectors, which, part in signatures.each(fold):
+            scaling, train, gamma = self._centred(part.train)
+            yield (
+                vectors,
+                np.array([which]),
+                gaussian(np.vstack([train, scaled(scaling, part.held_out.x)]), train, gamma),
+            )
 
-    def score_signatures(self, fold: Fold, labels: Labels, signatures: Signatures) -> Matrix:
-        if self.kernel == "linear":
-            return super().score_signatures(fold, labels, signatures)
-        scores = np.zeros((*signatures.sizes.shape, len(fold.held_out.x), len(labels.classes)))
-        for vector, signature in np.argwhere(signatures.sizes):
-            part = fold.columns(signatures.order[vector, : signatures.sizes[vector, signature]])
-            scores[vector, signature] = super().score_all_features(part, labels[vector : vector + 1])[0]
-        return scores
+    def _centred(self, train: Data) -> tuple[State, Matrix, float]:
+        scaling = fit_scaling(train.x, standardize=False)
+        centred = scaled(scaling, train.x)
+        return scaling, centred, self.gamma or usual_gamma(centred)

@@ -1,10 +1,12 @@
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, Indices, Matrix, Vector
-from widefold_plugins.classify.sparse_linear import SparseLinear, SparseRule
+from widefold import Data, Indices, Matrix, State, Vector
+from widefold_plugins.classify.sparse_linear import SparseLinear
+from widefold_plugins.classify.tuned import StateFitter, settled
 from widefold_plugins.solvers.least_angle import LeastAngle
 from widefold_plugins.solvers.scaling import fit_scaling, scaled
 
@@ -23,27 +25,35 @@ class SparseDiscriminant(SparseLinear):
     """
 
     name = "classify.sda"
+    title = "sparse discriminant analysis"
     citation = "Clemmensen, Hastie, Witten and Ersbøll (2011), Technometrics 53:406"
-    setting = "size"
-    measure = "errors"
+    sparsity = "size"
+    criterion = "accuracy"
 
     size: int | None = Field(None, ge=1, le=1000)
-    """The features in each discriminant. By default the best on held-out samples."""
+    """The features in each discriminant. By default it is tuned."""
     most_features: int = Field(20, ge=1, le=1000)
     """The largest size to try."""
     ridge: float = Field(1e-6, ge=1e-8, le=1e6)
     """The penalty on squared weights, beside the mean squared error. More keeps correlated features."""
 
-    def candidates(self, data: Data) -> Sequence[float]:
-        return np.unique(np.geomspace(1, self.most_features, SIZES_TRIED).round().astype(int)).tolist()
+    def path(self) -> Sequence[Self]:
+        return self.trying(
+            "size", np.unique(np.geomspace(1, self.most_features, SIZES_TRIED).round().astype(int)).tolist()
+        )
 
-    def path(self, x: Matrix, y: Indices, values: Sequence[float]) -> Iterator[SparseRule]:
-        scaling = fit_scaling(x)
-        scoring = _OptimalScoring(scaled(scaling, x), y, len(y) * self.ridge)
-        for size in values:
-            columns, directions = scoring.directions(int(size))
-            weights, intercepts = _discriminant(scoring.z.take(columns, axis=1) @ directions, y)
-            yield SparseRule(scaling, columns, directions @ weights, intercepts + self.log_prior(y))
+    def fitter(self, train: Data) -> StateFitter:
+        scaling = fit_scaling(train.x)
+        z = scaled(scaling, train.x)
+
+        def states(y: Indices, settings: Sequence[Self]) -> Iterator[State]:
+            scoring = _OptimalScoring(z, y, len(y) * self.ridge)
+            for size in (settled(setting.size) for setting in settings):
+                columns, directions = scoring.directions(size)
+                weights, intercepts = _discriminant(z.take(columns, axis=1) @ directions, y)
+                yield self.rule(scaling, columns, directions @ weights, intercepts + self.log_prior(y), size)
+
+        return lambda labels, settings: zip(*(states(y, settings) for y in labels.values), strict=True)
 
     def complexity(self) -> float:
         return self.size or 0

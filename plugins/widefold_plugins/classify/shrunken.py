@@ -1,13 +1,15 @@
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from widefold import Data, Indices, Matrix, State
 from widefold.numerics import column_means, reciprocal, sums_of_squares
-from widefold_plugins.classify.sparse_linear import SparseLinear, SparseRule
+from widefold_plugins.classify.sparse_linear import SparseLinear
+from widefold_plugins.classify.tuned import StateFitter, settled
 
-THRESHOLDS = 30
+SHARES = np.linspace(1, 0, 30).round(3).tolist()
 
 
 class ShrunkenCentroids(SparseLinear):
@@ -18,28 +20,43 @@ class ShrunkenCentroids(SparseLinear):
     """
 
     name = "classify.shrunken"
+    title = "nearest shrunken centroids"
     citation = "Tibshirani, Hastie, Narasimhan and Chu (2002), PNAS 99:6567"
-    setting = "threshold"
-    measure = "errors"
+    sparsity = "threshold"
+    criterion = "accuracy"
 
     threshold: float | None = Field(None, ge=0)
-    """The standard errors to take off each class's difference. By default the best on held-out samples."""
+    """The standard errors to take off each class's difference."""
+    relative_threshold: float | None = Field(None, ge=0, le=1)
+    """The threshold as a share of the least that keeps no feature. By default it is tuned."""
 
-    def candidates(self, data: Data) -> Sequence[float]:
-        _, differences, errors = _differences(data.x, data.y)
-        return np.linspace((np.abs(differences) / errors).max(), 0, THRESHOLDS).tolist()
+    @model_validator(mode="after")
+    def _one_threshold(self) -> Self:
+        if None not in (self.threshold, self.relative_threshold):
+            raise ValueError("set either threshold or relative_threshold, not both")
+        return self
 
-    def path(self, x: Matrix, y: Indices, values: Sequence[float]) -> Iterator[SparseRule]:
-        scaling, differences, errors = _differences(x, y)
-        strength, prior = (np.abs(differences) / errors).max(axis=0), self.log_prior(y)
-        for threshold in values:
-            columns = np.flatnonzero(strength > threshold)
-            centroids = differences.take(columns, axis=1)
-            centroids -= centroids.clip(-threshold * errors, threshold * errors)
-            yield SparseRule(scaling, columns, centroids.T, prior - np.vecdot(centroids, centroids) / 2)
+    def path(self) -> Sequence[Self]:
+        return self.trying("relative_threshold", SHARES) if self.threshold is None else [self]
+
+    def fitter(self, train: Data) -> StateFitter:
+        def states(y: Indices, settings: Sequence[Self]) -> Iterator[State]:
+            scaling, differences, errors = _differences(train.x, y)
+            strength, prior = (np.abs(differences) / errors).max(axis=0), self.log_prior(y)
+            for setting in settings:
+                if (threshold := setting.threshold) is None:
+                    threshold = settled(setting.relative_threshold) * strength.max()
+                columns = np.flatnonzero(strength > threshold)
+                centroids = differences.take(columns, axis=1)
+                centroids -= centroids.clip(-threshold * errors, threshold * errors)
+                yield self.rule(
+                    scaling, columns, centroids.T, prior - np.vecdot(centroids, centroids) / 2, threshold
+                )
+
+        return lambda labels, settings: zip(*(states(y, settings) for y in labels.values), strict=True)
 
     def complexity(self) -> float:
-        return -(self.threshold or 0.0)
+        return -(self.threshold or self.relative_threshold or 0.0)
 
 
 def _differences(x: Matrix, y: Indices) -> tuple[State, Matrix, Matrix]:

@@ -27,6 +27,7 @@ class RateDistortionClusters(Designed, Clustering):
     """
 
     name = "cluster.rate_distortion"
+    title = "rate-distortion clustering"
     citation = "Jörnsten (2009), Journal of Computational and Graphical Statistics 18:613"
     selects = True
 
@@ -53,7 +54,11 @@ class RateDistortionClusters(Designed, Clustering):
         coefficients, notes = design.coefficients(design.tested), design.notes()
         if left_out := len(wanted) - len(profiles.features):
             notes.append(f"Features left out for being constant or lacking a condition: {left_out:,}.")
-        summary: dict[str, Any] = {"conditions": profiles.conditions, "coefficients": coefficients}
+        summary: dict[str, Any] = {
+            "conditions": list(map(", ".join, profiles.conditions)),
+            "condition_levels": profiles.conditions,
+            "coefficients": coefficients,
+        }
         which = f"{len(profiles.features):,} {'called ' * only_called}features"
         if len(profiles.features) <= 2 * len(profiles.values):
             return Findings(f"{which} are too few to cluster.", summary | {"clusters": []}, notes=notes)

@@ -22,6 +22,7 @@ class Cpm(Normalizer):
     """
 
     name = "normalize.cpm"
+    title = "conversion to log counts per million"
     citation = "Robinson and Oshlack (2010), Genome Biology 11:R25"
     accepts_missing = True
 
@@ -31,6 +32,10 @@ class Cpm(Normalizer):
     """Give base 2 logarithms."""
     prior_count: float = Field(2, gt=0)
     """Added before the logarithm to a sample of average depth, and in proportion to the others."""
+
+    @property
+    def gives_scale(self) -> str:  # type: ignore[override]
+        return "log-counts" if self.log else "tpm"
 
     def fit(self, data: Data) -> State:
         counts = _counts(data)

@@ -19,6 +19,7 @@ class Filter(Normalizer):
     """
 
     name = "normalize.filter"
+    title = "filtering of uninformative features"
     per_feature = True
     accepts_missing = True
 

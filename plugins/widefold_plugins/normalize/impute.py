@@ -18,7 +18,9 @@ class Impute(Normalizer):
     """
 
     name = "normalize.impute"
+    title = "imputation of missing values"
     accepts_missing = True
+    fills_gaps = True
     skipped_by_tests = True
 
     method: Literal["median", "half_minimum", "neighbours"] = "median"

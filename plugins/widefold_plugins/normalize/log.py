@@ -13,9 +13,11 @@ class Log(Normalizer):
     """
 
     name = "normalize.log"
+    title = "log transformation"
     separable = True
     per_feature = True
     accepts_missing = True
+    gives_scale = "log"
 
     base: float = Field(2, gt=1)
     """The base of the logarithm."""

@@ -12,6 +12,7 @@ class Quantile(Normalizer):
     """
 
     name = "normalize.quantile"
+    title = "quantile normalization"
     citation = "Bolstad, Irizarry, Åstrand and Speed (2003), Bioinformatics 19:185"
     accepts_missing = True
 

@@ -13,6 +13,7 @@ class Standardize(Normalizer):
     """
 
     name = "normalize.standardize"
+    title = "standardization of each feature"
     separable = True
     per_feature = True
     skipped_by_tests = True

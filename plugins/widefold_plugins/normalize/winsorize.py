@@ -14,6 +14,7 @@ class Winsorize(Normalizer):
     """
 
     name = "normalize.winsorize"
+    title = "winsorizing"
     per_feature = True
     separable = True
     skipped_by_tests = True

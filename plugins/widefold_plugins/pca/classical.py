@@ -10,6 +10,7 @@ class Classical(SampleSpacePca):
     """
 
     name = "pca.classical"
+    title = "classical PCA"
 
     def subspace(self, space: SampleSpace, seed: int) -> Subspace:
         centre = space.points.mean(axis=0)

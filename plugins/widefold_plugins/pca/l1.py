@@ -15,6 +15,7 @@ class L1(VisualL1):
     """
 
     name = "pca.l1"
+    title = "L1 PCA"
     citation = "Brooks, Dula and Boone (2013), Computational Statistics and Data Analysis 61:83"
 
     def scores(self, state: State, data: Data) -> Matrix:

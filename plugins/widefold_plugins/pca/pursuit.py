@@ -15,6 +15,7 @@ class ProjectionPursuit(SampleSpacePca):
     """
 
     name = "pca.pursuit"
+    title = "projection-pursuit PCA"
     citation = "Croux, Filzmoser and Oliveira (2007), Chemometrics and Intelligent Laboratory Systems 87:218"
 
     passes: int = Field(10, ge=1, le=50)

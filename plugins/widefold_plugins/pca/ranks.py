@@ -16,6 +16,7 @@ class SpatialRanks(SampleSpacePca):
     """
 
     name = "pca.ranks"
+    title = "PCA of spatial ranks"
 
     form: Literal["oja", "radii"] = "oja"
     """The form "oja" averages a sample's directions from all the others. "radii" puts each sample at the rank

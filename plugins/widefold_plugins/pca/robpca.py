@@ -20,6 +20,7 @@ class Robpca(SampleSpacePca):
     """
 
     name = "pca.robpca"
+    title = "ROBPCA"
     citation = "Hubert, Rousseeuw and Vanden Branden (2005), Technometrics 47:64"
 
     alpha: float = Field(0.75, ge=0.5, le=1)

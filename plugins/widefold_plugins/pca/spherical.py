@@ -16,6 +16,7 @@ class Spherical(SampleSpacePca):
     """
 
     name = "pca.spherical"
+    title = "spherical PCA"
     citation = "Locantore, Marron, Simpson, Tripoli, Zhang and Cohen (1999), Test 8:1"
 
     order: Literal["eigenvalue", "mad"] = "eigenvalue"

@@ -21,6 +21,7 @@ class VisualL1(SampleSpacePca):
     """
 
     name = "pca.vl1"
+    title = "visual L1 PCA"
     citation = "Zhou and Marron (2016); Brooks, Dula and Boone (2013)"
 
     dimensions: Annotated[int, Field(ge=2)] | Literal["all"] | None = None

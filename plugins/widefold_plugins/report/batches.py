@@ -27,7 +27,7 @@ def before_and_after(run: Run) -> Iterator[Element]:
 
 
 def against_class(run: Run) -> Iterator[Element]:
-    if not (table := (run.summary["batch"] or {}).get("table")):
+    if not run.summary.batch or not (table := run.summary.batch.table):
         return
     rows: list[Row] = [
         [batch, *(Share(count / sum(counts.values()), f"{count:,}") for count in counts.values())]
@@ -35,21 +35,21 @@ def against_class(run: Run) -> Iterator[Element]:
     ]
     caption = (
         "Samples of each class in each batch. The more the mix differs, the harder batch is to tell from "
-        f"class. Cramér's V is {run.summary['batch']['association']:.2f}, where 0 is no more "
+        f"class. Cramér's V is {run.summary.batch.association:.2f}, where 0 is no more "
         "difference than chance gives and 1 is complete confounding."
     )
     rest = f" summary.json has all {len(table):,} batches." if len(table) > len(rows) else ""
     yield Listing(
-        "Batch against class", caption + rest, [run.roles.batch or "", *run.classes], rows, crossed=True
+        "Batch against class", caption + rest, [run.roles.batch or "", *run.levels], rows, crossed=True
     )
 
 
 def variance_shares(run: Run) -> Iterator[Element]:
-    if not (shares := (run.summary["batch"] or {}).get("variance")):
+    if not run.summary.batch or not (shares := run.summary.batch.variance):
         return
-    names = {"batch": "Batch", "class": "Class" if run.classes else "Response"}
+    names = {"batch": "Batch", "class": "Class" if run.levels else "Response"}
     rows: list[Row] = [
-        [names[source], *(Share(shares[when][source], f"{shares[when][source]:.1%}") for when in shares)]
+        [names[source], *(Share(shares[when][source] or 0, f"{shares[when][source]:.1%}") for when in shares)]
         for source in names
         if shares["before"].get(source) is not None
     ]

@@ -5,27 +5,26 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from widefold import Vector
+from widefold import Vector, counted
 from widefold_plugins.report import plots
 from widefold_plugins.report.elements import Element, Figure, Text
 from widefold_plugins.report.run import Run
-from widefold_plugins.report.words import counted
 
 MOST_DRAWN = 12
 MOST_NAMED = 4
 
 
 def profiles(run: Run) -> Iterator[Element]:
-    for entry in run.summary["analyses"]:
-        if not entry.get("clusters"):
+    for found in run.summary.analyses:
+        if not found.table or not (entry := found.figures).get("clusters"):
             continue
         largest = sorted(entry["clusters"], key=lambda cluster: -cluster["size"])[:MOST_DRAWN]
         which = f"the {MOST_DRAWN} largest" if len(entry["clusters"]) > MOST_DRAWN else "each"
         yield Text(
-            f"{entry['headline']} The plots give the fitted profile of {which} over the conditions, all on "
-            f"one scale. {entry['table']}.csv has each feature's cluster."
+            f"{found.headline} The plots give the fitted profile of {which} over the conditions, all on "
+            f"one scale. {found.table}.csv has each feature's cluster."
         )
-        values, table = np.array([cluster["profile"] for cluster in largest]), run.tables[entry["table"]]
+        values, table = np.array([cluster["profile"] for cluster in largest]), run.tables[found.table]
         margin = 0.08 * (np.ptp(values) or 1)
         y = plots.axis("Profile", range=[values.min() - margin, values.max() + margin], zeroline=True)
         for cluster, profile in zip(largest, values, strict=True):
@@ -34,16 +33,14 @@ def profiles(run: Run) -> Iterator[Element]:
             yield Figure(
                 f"Cluster {cluster['cluster']}: {counted(cluster['size'], 'feature')}",
                 f"Among them: {', '.join(members)}. Model class {unbroken}.",
-                plots.plot(*_courses(entry["conditions"], profile), y),
+                plots.plot(*_courses(entry["condition_levels"], profile), y),
                 height=230,
             )
 
 
-def _courses(conditions: list[str], profile: Vector) -> tuple[list[plots.Json], plots.Json]:
-    """Of conditions such as "wt, 30", the variable with most levels runs along x; the rest make lines."""
-    parts = [condition.split(", ") for condition in conditions]
-    if len(set(map(len, parts))) > 1:
-        parts = [[condition] for condition in conditions]
+def _courses(conditions: list[list[str]], profile: Vector) -> tuple[list[plots.Json], plots.Json]:
+    """The variable with most levels runs along x; the rest make lines."""
+    parts = [list(levels) for levels in conditions]
     variables = [list(dict.fromkeys(levels)) for levels in zip(*parts, strict=True)]
     along = max(range(len(variables)), key=lambda at: len(variables[at]))
     courses = defaultdict(list)

@@ -4,23 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from widefold import Method
+from widefold import Method, counted, joined
 from widefold_plugins.report.elements import Element, Listing, References, Text
 from widefold_plugins.report.run import Run
-from widefold_plugins.report.titles import title_of
-from widefold_plugins.report.verdict import study
-from widefold_plugins.report.words import counted, joined, span
 
-LEAD_INS = {
-    "normalize": "Values were prepared by",
-    "batch": "Batch effects were adjusted by",
-    "pca": "Principal components and outlying samples were found by",
-    "screen": "Features were ranked by",
-    "size": "The ranking was cut by",
-    "classify": "Samples were classified by",
-    "test": "Significance was assessed on all samples by",
-    "cluster": "Features were grouped by",
-}
 # These decide what is written, not what is found.
 UNREPORTED = {"save"}
 
@@ -28,13 +15,15 @@ UNREPORTED = {"save"}
 def paragraph(run: Run) -> Iterator[Element]:
     steps = run.results.workflow.steps
     citations = list(dict.fromkeys(m.citation for step in steps for m in step.options if m.citation))
-    sentences = [f"Data on {study(run)} were analysed with widefold {run.summary['versions']['widefold']}."]
+    sentences = [
+        f"Data on {run.summary.data} were analysed with widefold {run.summary.versions['widefold']}."
+    ]
     if run.roles.keep:
         kept = joined(f"{column} {joined(values, 'or')}" for column, values in run.roles.keep.items())
         sentences.append(f"Only samples with {kept} were included.")
     for stage, alike in groupby(steps, key=lambda step: step.stage):
         phrases = [joined((_phrase(one, citations) for one in step.alternatives), "or") for step in alike]
-        sentences.append(f"{LEAD_INS[stage]} {joined(phrases)}.")
+        sentences.append(f"{stage.lead_in} {joined(phrases)}.")
     yield Text(" ".join([*sentences, *_testing(run), *_validation(run)]))
     if citations:
         yield References(citations)
@@ -48,7 +37,7 @@ def _phrase(settings: Sequence[Method], citations: list[str]) -> str:
         f"{name} = {joined(dict.fromkeys(_value(row[name]) for row in given), 'or')}" for name in given[0]
     )
     reference = f" [{citations.index(method.citation) + 1}]" if method.citation else ""
-    return title_of(method.name) + (f" ({parameters})" if parameters else "") + reference
+    return method.in_words() + (f" ({parameters})" if parameters else "") + reference
 
 
 def _value(value: object) -> str:
@@ -60,7 +49,7 @@ def _value(value: object) -> str:
 
 
 def _testing(run: Run) -> Iterator[str]:
-    tests = [entry for entry in run.summary["analyses"] if "controls_fdr" in entry]
+    tests = [found.figures for found in run.summary.analyses if "controls_fdr" in found.figures]
     if tests and run.data.batch:
         yield "Each feature's model included the batch, and was fitted to values not adjusted for it."
     if levels := dict.fromkeys(f"{entry['alpha']:g}" for entry in tests if entry["controls_fdr"]):
@@ -84,30 +73,31 @@ def _validation(run: Run) -> Iterator[str]:
         f"Performance was estimated by {repeats}{scheme} cross-validation{grouped}, with every step of the "
         "model fitted on the training samples alone."
     )
-    if len(summary["candidates"]) > 1:
-        yield "Alternative methods and settings were chosen in inner folds, by balanced accuracy."
-    yield (
-        f"Balanced accuracy was {summary['metrics']['balanced_accuracy']:.2f} (95% Wilson interval on an "
-        f"effective sample size, {span(summary['intervals']['balanced_accuracy'])})."
-    )
-    if (p := summary["permutation_p"]) is not None:
+    lead = summary.measures[0]
+    if len(summary.candidates) > 1:
+        yield f"Alternative methods and settings were chosen in inner folds, by {lead.title.lower()}."
+    elif summary.candidates[0].settings:
+        yield "The predictor's open settings were tuned in inner folds."
+    interval = f"95% interval on an effective sample size, {summary.score.span()}"
+    yield f"{lead.title} was {summary.score.value:.2f} ({interval})."
+    if (p := summary.permutation_p) is not None:
         yield (
-            f"The first repeat was compared with {counted(len(summary['permutation_scores']), 'rerun')} "
+            f"The first repeat was compared with {counted(len(summary.permutation_scores), 'rerun')} "
             f"of the whole procedure with the labels permuted{' within batches' * bool(run.data.batch)} "
             f"(p = {p:.3g})."
         )
-    size = counted(summary["signature_size"], "feature")
+    size = counted(summary.signature_size or 0, "feature")
     yield f"The final model was refitted on all samples, and uses {size}."
 
 
 def provenance(run: Run) -> Iterator[Element]:
     """Files go by their names alone: the page is for sending, and a path can say whose machine it is."""
     summary = run.summary
-    versions = {name: version for name, version in summary["versions"].items() if isinstance(version, str)}
+    versions = {name: version for name, version in summary.versions.items() if isinstance(version, str)}
     rows = [
         *(
-            [role.capitalize(), f"{Path(file['path']).name} (SHA-256 {file['sha256'][:16]}…)"]
-            for role, file in summary["inputs"].items()
+            [role.capitalize(), f"{Path(file.path).name} (SHA-256 {file.sha256[:16]}…)"]
+            for role, file in summary.inputs.items()
         ),
         ["Steps", " → ".join(map(str, run.results.workflow.steps))],
         ["Seed", str(run.results.workflow.seed)],

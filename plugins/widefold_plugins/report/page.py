@@ -9,18 +9,18 @@ from pathlib import Path
 import jinja2
 from threadpoolctl import threadpool_limits
 
-from widefold import Plugins, Results, Section
+from widefold import Plugins, Results, Section, widefold_report_sections
 from widefold_plugins.report import (
     batches,
-    choices,
+    classes,
     clusters,
     methods,
+    opening,
     performance,
     samples,
     signature,
     significance,
     tissue,
-    verdict,
 )
 from widefold_plugins.report.elements import Element, Note
 from widefold_plugins.report.run import Run
@@ -30,19 +30,27 @@ logger = logging.getLogger("widefold")
 Part = Callable[[Run], Iterable[Element]]
 """Gives nothing if the run has nothing of its kind."""
 
-OPENING: list[Part] = [verdict.conclusion, verdict.scores, verdict.other_findings, verdict.warnings]
+OF_OUTCOME: dict[str, list[Part]] = {
+    "classes": [classes.roc, classes.calibration, classes.confusion, classes.misclassified]
+}
+"""How each outcome's held-out predictions are shown."""
+
+
+def predictions(run: Run) -> Iterator[Element]:
+    for part in OF_OUTCOME.get(run.roles.response_type, []):
+        yield from part(run)
+
+
+OPENING: list[Part] = [opening.conclusion, opening.scores, opening.other_findings, opening.warnings]
 CHAPTERS: dict[str, list[Part]] = {
     "Samples": [samples.components, samples.outlier_map, samples.outlier_table],
     "Batches": [batches.before_and_after, batches.against_class, batches.variance_shares],
     "Performance": [
-        performance.roc,
+        predictions,
         performance.permutations,
-        performance.calibration,
-        choices.against_size,
-        performance.confusion,
-        choices.alternatives,
-        choices.settings,
-        performance.misclassified,
+        performance.against_size,
+        performance.alternatives,
+        performance.settings,
     ],
     "Signature": [signature.heat_map, signature.top_features, signature.score_curve, signature.stability],
     "Tissue": [tissue.maps],
@@ -55,11 +63,11 @@ CHAPTERS: dict[str, list[Part]] = {
 def page(results: Results, plugins: Plugins) -> str:
     run = Run(results)
     with threadpool_limits(1):
-        opening = _elements(OPENING, run)
+        first = _elements(OPENING, run)
         chapters = {
             title: elements for title, parts in CHAPTERS.items() if (elements := _elements(parts, run))
         }
-    sections = _plugin_sections(results, plugins, failures=opening)
+    sections = _plugin_sections(results, plugins, failures=first)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -68,9 +76,9 @@ def page(results: Results, plugins: Plugins) -> str:
         lstrip_blocks=True,
     )
     return templates.get_template("page.html.jinja").render(
-        name=results.summary["name"],
-        study=verdict.study(run),
-        opening=opening,
+        name=run.summary.name,
+        study=str(run.summary.data),
+        opening=first,
         chapters=chapters,
         sections=sections,
         plotly=_plotly_script(),
@@ -96,9 +104,11 @@ def _elements(parts: list[Part], run: Run) -> list[Element]:
 
 def _plugin_sections(results: Results, plugins: Plugins, failures: list[Element]) -> list[Section]:
     sections: list[Section] = []
-    for name, offer in plugins.calls("widefold_report_sections", results=results):
+    for name, offer in plugins.each(widefold_report_sections, results=results):
         with _survived(f"a section of the plugin {name}", failures):
-            sections.extend(Section(section.title, section.html) for section in offer() or ())
+            sections.extend(
+                Section(section.title, section.html) for offered in offer() for section in offered
+            )
     return sections
 
 

@@ -1,145 +1,125 @@
-"""How well samples were classified by models that had not seen them."""
+"""How the model did by the lead measure: against shuffled labels, and at each choice that tuning had."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
-from widefold.numerics import roc_curve
+from widefold import Candidate, counted
 from widefold_plugins.report import plots
 from widefold_plugins.report.elements import Element, Figure, Listing, Row, Share
 from widefold_plugins.report.run import Run
-from widefold_plugins.report.words import counted, span
 
-UNIT_RANGE = [-0.03, 1.03]
-DIAGONAL = plots.line([0, 1], [0, 1], plots.GREY, "dot", showlegend=False, hoverinfo="skip")
-DASHES = ("solid", "dash", "dashdot")
-MOST_CORNERS = 300
-CALIBRATION_BINS = 5
-MOST_LISTED = 10
-
-
-def _classes_shown(run: Run) -> tuple[str, ...]:
-    """Of two classes, either's curve says all."""
-    return run.classes if len(run.classes) > 2 else (run.roles.one_vs_rest or run.classes[1],)
-
-
-def roc(run: Run) -> Iterator[Element]:
-    if (table := run.tables.get("predictions")) is None:
-        return
-    traces, classes = [DIAGONAL], _classes_shown(run)
-    for name in classes:
-        false, true = roc_curve(table["truth"] == name, table[f"p_{name}"])
-        corners = plots.evenly(len(true), MOST_CORNERS)
-        lap, colour = divmod(run.classes.index(name), len(plots.CLASS_COLOURS))
-        style = plots.CLASS_COLOURS[colour], DASHES[lap % len(DASHES)]
-        traces.append(plots.line(false[corners], true[corners], *style, name=plots.label(name)))
-    subject = "each class among the others" if len(classes) > 1 else f"“{classes[0]}”"
-    yield Figure(
-        "ROC curve",
-        f"Finding {subject}, with all repeats pooled. The top left corner is perfect; the diagonal is "
-        "guessing.",
-        plots.plot(
-            traces,
-            plots.axis("False positive rate (1 - specificity)", range=UNIT_RANGE),
-            plots.axis("Sensitivity", range=UNIT_RANGE),
-            showlegend=1 < len(classes) <= plots.MOST_IN_LEGEND,
-        ),
-    )
+MOST_LINES = 7
+MOST_LISTED = 8
+OPTIMISTIC = "The best of these is optimistic: report the score at the top of the page."
 
 
 def permutations(run: Run) -> Iterator[Element]:
-    if not (null := run.summary["permutation_scores"]):
+    if not (null := run.summary.permutation_scores):
         return
-    observed = run.summary["repeat_scores"][0]
+    observed, lowest = run.summary.repeat_scores[0], min(*null, 0)
     yield Figure(
         "Permutation test",
         f"The whole analysis, rerun {counted(len(null), 'time')} on shuffled labels, shows what luck can do. "
-        f"The line is the first repeat on the real labels (p = {run.summary['permutation_p']:.3g}).",
+        f"The line is the first repeat on the real labels (p = {run.summary.permutation_p:.3g}).",
         plots.plot(
-            [plots.histogram(np.array(null), np.linspace(-0.0125, 1.0125, 42))],
-            plots.axis("Balanced accuracy", range=[-0.03, 1.1]),
+            [plots.histogram(np.array(null), np.linspace(lowest - 0.0125, 1.0125, 42))],
+            plots.axis(run.summary.measures[0].title, range=[lowest - 0.03, 1.1]),
             "Shuffles",
             shapes=[plots.rule("x", observed, f"real: {observed:.2f}", plots.RED, "solid")],
         ),
     )
 
 
-def calibration(run: Run) -> Iterator[Element]:
-    """Probabilities take the classes as equally likely, so each class has the same weight here."""
-    if (table := run.tables.get("predictions")) is None:
+def against_size(run: Run) -> Iterator[Element]:
+    candidates = run.summary.candidates
+    if len({candidate.features for candidate in candidates}) < 2:
         return
-    classes = _classes_shown(run)
-    stated = np.concatenate([table[f"p_{name}"] for name in classes])
-    happened = np.concatenate([table["truth"] == name for name in classes])
-    weights = np.resize(1 / np.bincount(run.data.y)[run.data.y], len(stated))
-    bins = np.unique(
-        (stated * CALIBRATION_BINS).astype(int).clip(0, CALIBRATION_BINS - 1), return_inverse=True
-    )[1]
-    x, y = (np.bincount(bins, weights * values) / np.bincount(bins, weights) for values in (stated, happened))
-    counts = np.bincount(bins)
-    marker = {"color": plots.BLUE, "size": 5 + 15 * np.sqrt(counts / counts.max())}
-    points = plots.dots(x, y, marker, **plots.hover(counted(count, "prediction") for count in counts))
-    subject = "a class" if len(classes) > 1 else f"“{classes[0]}”"
+    lead = run.summary.measures[0]
+
+    def point(candidate: Candidate) -> tuple[float, float]:
+        return max(candidate.features, 1), candidate.score(lead)
+
+    by_name: dict[str, list[Candidate]] = defaultdict(list)
+    for candidate in _best_first(run):
+        others = [
+            text for text, stage in zip(candidate.settings, candidate.stages, strict=True) if stage != "size"
+        ]
+        by_name[", ".join(others)].append(candidate)
+    traces = []
+    for name, marker in zip(list(by_name)[:MOST_LINES], plots.markers(plots.BATCH_COLOURS), strict=False):
+        sizes, scores = np.array(sorted(map(point, by_name[name]))).T
+        shown: plots.Json = {
+            "mode": "lines+markers",
+            "marker": marker,
+            "name": plots.label(name),
+            "showlegend": bool(name),
+        }
+        traces.append(plots.line(sizes, scores, marker["color"], **shown))
+    size, score = next(point(candidate) for candidate in candidates if candidate.final)
+    ring = {"symbol": "circle-open", "size": 17, "color": plots.INK, "line": {"width": 2}}
+    traces.append(plots.dots([size], [score], ring, name="final model", hoverinfo="x+y"))
+    ticks = np.unique([round(point(candidate)[0]) for candidate in candidates])
+    chance = run.summary.rivals["guessing"]
+    lowest = min(candidate.score(lead) for candidate in candidates)
+    best = f" Only the best {MOST_LINES} settings are drawn." if len(by_name) > MOST_LINES else ""
     yield Figure(
-        "Calibration",
-        f"Near the diagonal, a stated probability of {subject} can be taken at face value. Larger dots hold "
-        "more predictions, and the classes are weighted equally.",
+        "Performance against size",
+        f"Each size's own cross-validated score. {OPTIMISTIC}{best}",
         plots.plot(
-            [DIAGONAL, points],
-            plots.axis("Stated probability", range=[-0.06, 1.06]),
-            plots.axis("Share that were that class", range=[-0.06, 1.06]),
-            showlegend=False,
+            traces,
+            plots.axis("Features in the model", type="log", tickvals=ticks[plots.evenly(len(ticks), 8)]),
+            plots.axis(lead.title, range=[min(chance, lowest) - 0.05, 1.05]),
+            shapes=[plots.rule("y", chance, "guessing")],
         ),
     )
 
 
-def confusion(run: Run) -> Iterator[Element]:
-    if not (metrics := run.summary["metrics"]):
+def _best_first(run: Run) -> list[Candidate]:
+    lead = run.summary.measures[0]
+    return sorted(run.summary.candidates, key=lambda candidate: -lead.direction * candidate.score(lead))
+
+
+def alternatives(run: Run) -> Iterator[Element]:
+    if not run.summary.alternatives:
         return
+    lead, *others = run.summary.measures
     rows: list[Row] = [
         [
-            truth,
-            *(Share(count / sum(counts.values()), f"{round(count, 1):g}") for count in counts.values()),
-            f"{metrics['recall'][truth]:.2f} ({span(run.summary['intervals']['recall'][truth])})",
+            entry.name,
+            Share(entry.estimate(lead.name).value, str(entry.estimate(lead.name))),
+            *(f"{entry.estimate(measure.name).value:.2f}" for measure in others),
         ]
-        for truth, counts in metrics["confusion"].items()
+        for entry in run.summary.alternatives
     ]
     yield Listing(
-        "Confusion matrix",
-        "The samples of each true class (rows) by their predicted class (columns). Counts are means over the "
-        "repeats. Recall is the share that was predicted rightly, with its 95% interval.",
-        ["True class", *run.classes, "Recall"],
+        "Alternatives",
+        "What each would have scored alone, on the same folds, with its 95% interval.",
+        ["Method", *(measure.title for measure in run.summary.measures)],
         rows,
-        crossed=True,
     )
 
 
-def misclassified(run: Run) -> Iterator[Element]:
-    if (table := run.tables.get("predictions")) is None:
+def settings(run: Run) -> Iterator[Element]:
+    if (count := len(run.summary.candidates)) < 2:
         return
-    repeats, names = int(table["repeat"].max()), np.array(run.classes, object)[run.data.y]
-    predicted = table["predicted"].reshape(repeats, -1)
-    errors = (predicted != names).sum(axis=0)
-    chances = np.stack([table[f"p_{name}"].reshape(repeats, -1).mean(axis=0) for name in run.classes])
-    of_truth = chances[run.data.y, np.arange(len(names))]
-    usually = np.flatnonzero(errors > repeats / 2)
+    lead, best = (
+        run.summary.measures[0],
+        sorted(_best_first(run), key=lambda entry: not entry.final)[:MOST_LISTED],
+    )
     rows: list[Row] = [
         [
-            run.data.samples[sample],
-            names[sample],
-            Counter(predicted[:, sample]).most_common(1)[0][0],
-            Share(errors[sample] / repeats, f"{errors[sample]} of {repeats}"),
+            ", ".join(entry.settings),
+            f"{entry.score(lead):.2f}",
+            Share(entry.share_of_folds, f"{entry.share_of_folds:.0%}"),
         ]
-        for sample in usually[of_truth[usually].argsort()][:MOST_LISTED]
+        for entry in best
     ]
-    some = f"The worst {len(rows)} of {len(usually):,}; predictions.csv has them all. " * (
-        len(rows) < len(usually)
+    among = f"The best {len(best)} of {count:,} settings. " if len(best) < count else ""
+    yield Listing(
+        "Tuning",
+        f"{among}The final model uses the first. {OPTIMISTIC}",
+        ["Setting", lead.title, "Folds that chose it"],
+        rows,
     )
-    if rows:
-        yield Listing(
-            "Misclassified samples",
-            f"{some}A sample that most repeats get wrong may be hard to classify, or mislabelled.",
-            ["Sample", "True class", "Predicted", "Wrong in"],
-            rows,
-        )

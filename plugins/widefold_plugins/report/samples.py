@@ -9,7 +9,6 @@ from widefold import Data, Factor, Matrix, Names, Vector
 from widefold_plugins.report import plots
 from widefold_plugins.report.elements import Element, Figure, Listing, Text
 from widefold_plugins.report.run import Run
-from widefold_plugins.report.titles import title_of
 
 MOST_SAMPLES_FITTED = 400
 MOST_LISTED = 10
@@ -21,7 +20,7 @@ def components(run: Run) -> Iterator[Element]:
     """The workflow's own PCA; without one, an ordinary PCA, unless the batches' chapter shows it."""
     table = run.tables.get("pca")
     if table is not None and "PC2" in table and (step := run.step("pca")):
-        yield Text(f"The first two components of {title_of(step.method.name)}. {HOW_TO_READ}")
+        yield Text(f"The first two components of {step.method.in_words()}. {HOW_TO_READ}")
         yield from scatters(run, np.column_stack([table["PC1"], table["PC2"]]), ("PC1", "PC2"), "PCA")
     elif run.previews.around_batch_step is None:
         yield Text(f"Ordinary PCA of the values as the workflow prepares them. {HOW_TO_READ}")
@@ -36,7 +35,7 @@ def scatters(run: Run, scores: Matrix, axes: tuple[str, str], title: str) -> Ite
         return Figure(f"{title}, by {name}" if name else title, "", plots.plot(traces, *axes))
 
     if run.response is not None:
-        yield figure("class" if run.classes else run.roles.response, run.response, plots.CLASS_COLOURS)
+        yield figure("class" if run.levels else run.roles.response, run.response, plots.CLASS_COLOURS)
     elif variables := _design_variables(run):
         yield from (figure(name, _in_order(run.data.sheet[name]), plots.CLASS_COLOURS) for name in variables)
     elif not run.data.batch:
@@ -46,8 +45,8 @@ def scatters(run: Run, scores: Matrix, axes: tuple[str, str], title: str) -> Ite
 
 
 def _design_variables(run: Run) -> list[str]:
-    terms = [term for entry in run.summary["analyses"] for term in entry.get("terms", [])]
-    names = dict.fromkeys(name for term in terms for name in term.split(":") if name in run.data.sheet)
+    tested = (name for found in run.summary.analyses for name in found.figures.get("variables", []))
+    names = dict.fromkeys(name for name in tested if name in run.data.sheet)
     return list(names)[:MOST_VARIABLES]
 
 
@@ -98,8 +97,8 @@ def outlier_table(run: Run) -> Iterator[Element]:
     flagged = np.flatnonzero(table["outlier"])
     furthest = flagged[np.argsort(-np.maximum(within, beside)[flagged])][:MOST_LISTED]
     columns = {"Sample": list(table["sample"][furthest])}
-    if run.classes:
-        columns["Class"] = [run.classes[code] for code in run.data.y[furthest]]
+    if run.levels:
+        columns["Class"] = [run.levels[code] for code in run.data.y[furthest]]
     for name, distances in {"Distance within": within, "Distance from": beside}.items():
         columns[name] = [f"{distance:.2f}" for distance in distances[furthest]]
     some = f"The furthest {len(furthest)} of {len(flagged):,}; pca.csv has them all. " * (

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from widefold import Factor, Indices, Matrix
+from widefold import Factor, Indices, Matrix, counted
 from widefold_plugins.report import plots
 from widefold_plugins.report.elements import Element, Figure, Listing, Share
 from widefold_plugins.report.run import Run
-from widefold_plugins.report.words import counted, number
+from widefold_plugins.report.words import number
 
 MOST_ROWS = 25
 MOST_COLUMNS = 300
@@ -26,7 +26,7 @@ def z_scores(values: Matrix) -> Matrix:
 def _pattern(run: Run, z: Matrix) -> Indices:
     """For each feature, the class in which it is highest; or 1 if it rises with a numeric response."""
     z = np.nan_to_num(z)
-    if not run.classes:
+    if not run.levels:
         return ((run.data.y - run.data.y.mean()) @ z > 0).astype(np.int64)
     member = run.data.response.one_hot()[0]
     return (member / member.sum(axis=1, keepdims=True) @ z).argmax(axis=0)
@@ -82,22 +82,22 @@ def _sample_axis(run: Run, columns: Indices) -> tuple[plots.Json, list[plots.Jso
         ticks = plots.evenly(len(columns), 7)
         values = [number(value) for value in run.data.y[columns[ticks]]]
         return plots.axis(f"Samples in order of {run.roles.response}", tickvals=ticks, ticktext=values), []
-    sizes = np.bincount(run.data.y[columns], minlength=len(run.classes))
+    sizes = np.bincount(run.data.y[columns], minlength=len(run.levels))
     ends = sizes.cumsum() - 0.5
     borders = [plots.rule("x", end, dash="solid") for end in ends[:-1]]
-    return plots.named_ticks(run.classes) | {"tickvals": ends - sizes / 2}, borders
+    return plots.named_ticks(run.levels) | {"tickvals": ends - sizes / 2}, borders
 
 
 def top_features(run: Run) -> Iterator[Element]:
     if not run.signature.size:
         return
     table, (rows, names, values) = run.tables["features"], run.top_of_signature(MOST_ROWS)
-    patterns = run.classes or ("falls", "rises")
+    patterns = run.levels or ("falls", "rises")
     columns: dict[str, list[str] | list[Share]] = {
         "Feature": list(names),
         "Rank": [f"{rank:,}" for rank in table["rank"][rows]],
         "Score": [number(score) for score in table["score"][rows]],
-        "Highest in" if run.classes else f"Trend with {run.roles.response}": [
+        "Highest in" if run.levels else f"Trend with {run.roles.response}": [
             patterns[code] for code in _pattern(run, z_scores(values))
         ],
         "Stability": [Share(share, f"{share:.0%}") for share in table["stability"][rows]],
@@ -113,7 +113,7 @@ def top_features(run: Run) -> Iterator[Element]:
 
 
 def score_curve(run: Run) -> Iterator[Element]:
-    if (sizing := run.step("size")) is None:
+    if (sizing := run.step("size")) is None or sizing.columns is None:
         return
     table = run.tables["features"]
     ranks = np.unique(np.geomspace(1, len(table["rank"]), 600).round().astype(int))
@@ -125,7 +125,7 @@ def score_curve(run: Run) -> Iterator[Element]:
         plots.dots(chosen + 1, table["score"][chosen], marker, **plots.hover(table["feature"][chosen]))
     )
     # A classifier may choose among what the screen passes on, so the cut is the size rule's.
-    cut = len(sizing.state["columns"])
+    cut = len(sizing.columns)
     tied = int((table["score"][cut:] == table["score"][cut - 1]).sum()) if cut else 0
     ties = f" The cut is arbitrary: {counted(tied, 'feature')} past it scored as well as the last before it."
     yield Figure(

@@ -6,12 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from widefold import Indices, Mask, Names, Table, Vector
+from widefold import Indices, Mask, Names, Table, Vector, counted
 from widefold_plugins.report import plots
 from widefold_plugins.report.elements import Element, Figure, Listing, Row, Share, Text
 from widefold_plugins.report.run import Run
-from widefold_plugins.report.titles import heading_of
-from widefold_plugins.report.words import counted, number
+from widefold_plugins.report.words import heading_of, number
 
 EFFECT = "effect_"
 USUAL_ALPHA = 0.05
@@ -23,18 +22,17 @@ Effects: TypeAlias = dict[str, Vector]
 
 
 def per_feature_tests(run: Run) -> Iterator[Element]:
-    for entry in run.summary["analyses"]:
-        table = run.tables.get(entry["table"], {})
-        if not _has(table, "p"):
+    for method, found in run.analyses:
+        if not found.table or not _has(table := run.tables[found.table], "p") or "feature" not in table:
             continue
-        yield Text(heading_of(entry["method"]), "heading")
-        yield Text(entry["headline"])
-        tested, effects = np.flatnonzero(~np.isnan(table["p"])), _effects(table, run.classes)
-        called, best = _called(table, entry.get("alpha", USUAL_ALPHA)), _smallest(table["p"], tested)
+        yield Text(heading_of(method), "heading")
+        yield Text(found.headline)
+        tested, effects = np.flatnonzero(~np.isnan(table["p"])), _effects(table, run.levels)
+        called, best = _called(table, found.figures.get("alpha", USUAL_ALPHA)), _smallest(table["p"], tested)
         if effects:
             yield _volcano(table, effects, tested, best, called)
         yield _p_values(table["p"][tested])
-        yield _listing(table, effects, best[:MOST_LISTED], entry["table"])
+        yield _listing(table, effects, best[:MOST_LISTED], found.table)
         if "model_class" in table and called.any():
             yield _model_classes(table["model_class"][called], list(effects))
 

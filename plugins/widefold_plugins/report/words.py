@@ -1,19 +1,8 @@
-"""Numbers and lists, as a sentence has them."""
-
-from collections.abc import Iterable
-from typing import Any
+"""Numbers and titles, as a page has them."""
 
 import numpy as np
 
-
-def counted(count: int, noun: str) -> str:
-    ending = "es" if noun.endswith(("ch", "s")) else "s"
-    return f"{count:,} {noun}{'' if count == 1 else ending}"
-
-
-def joined(items: Iterable[object], conjunction: str = "and") -> str:
-    *earlier, last = map(str, items)
-    return f"{', '.join(earlier)} {conjunction} {last}" if earlier else last
+from widefold import Method
 
 
 def number(value: float) -> str:
@@ -22,9 +11,6 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
-def span(interval: list[float]) -> str:
-    return f"{interval[0]:.2f} to {interval[1]:.2f}"
-
-
-def with_interval(measured: dict[str, Any], metric: str) -> str:
-    return f"{measured['metrics'][metric]:.2f} ({span(measured['intervals'][metric])})"
+def heading_of(method: Method) -> str:
+    title = method.in_words().removeprefix("the ")
+    return title[0].upper() + title[1:]

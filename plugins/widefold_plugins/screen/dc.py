@@ -15,6 +15,7 @@ class DistanceCorrelation(Screen):
     """
 
     name = "screen.dc"
+    title = "distance correlation"
     separable = True
     citation = "Li, Zhong and Zhu (2012), Journal of the American Statistical Association 107:1129"
     responses = ("classes", "numeric")
@@ -25,9 +26,9 @@ class DistanceCorrelation(Screen):
         spacings *= reciprocal(_distance_deviations(spacings, len(data.x)))[:, None]
 
         def score(labels: Labels) -> Matrix:
-            if labels.classes:
+            if (numbers := labels.numbers()) is None:
                 return gaps_from_overall(order, spacings, labels, _class_weights(labels), power=2)
-            return np.stack([_numeric_scores(order, spacings, y) for y in labels.values])
+            return np.stack([_numeric_scores(order, spacings, y) for y in numbers])
 
         return score
 

@@ -13,6 +13,7 @@ class ExtendedMeanVariance(Screen):
     """
 
     name = "screen.emv"
+    title = "the extended mean-variance index"
     separable = True
 
     alpha: int = Field(2, ge=1, le=10)

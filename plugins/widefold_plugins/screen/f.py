@@ -1,5 +1,4 @@
 from widefold import Data, Labels, Matrix, Scorer, Screen, Vector, kernel
-from widefold_plugins.screen.contrasts import class_contrasts
 from widefold_plugins.solvers.screening.centred import Centred
 
 # Rounding leaves about this share of the variance unexplained when the classes explain all of it.
@@ -14,13 +13,14 @@ class AnovaF(Screen):
     """
 
     name = "screen.f"
+    title = "the F statistic"
     separable = True
 
     def prepare(self, data: Data) -> Scorer:
         centred = Centred(data)
 
         def score(labels: Labels) -> Matrix:
-            scores, between = centred.squared_lengths(class_contrasts(labels)), len(labels.classes) - 1
+            scores, between = centred.squared_lengths(labels.contrasts()), len(labels.classes) - 1
             _shares_to_f(scores.ravel(), max(len(data.x) - between - 1, 1) / between)
             return scores
 

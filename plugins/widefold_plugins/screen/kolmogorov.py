@@ -1,7 +1,8 @@
 import math
+from functools import reduce
+from operator import iadd
 
 from widefold import Data, Labels, Matrix, Scorer, Screen
-from widefold_plugins.screen.slices import sliced
 from widefold_plugins.solvers.screening.cdf_gaps import largest_gaps
 from widefold_plugins.solvers.screening.sorting import order_and_run_lengths
 
@@ -19,18 +20,19 @@ class Kolmogorov(Screen):
     """
 
     name = "screen.kolmogorov"
+    title = "the Kolmogorov filter"
     separable = True
     citation = "Mai and Zou (2013), Biometrika 100:229; (2015), Annals of Statistics 43:1471"
     responses = ("classes", "numeric")
 
     def prepare(self, data: Data) -> Scorer:
         order, run_lengths = order_and_run_lengths(data)
-        most_slices = math.ceil(math.log(len(data.x)))
+        counts = range(FEWEST_SLICES, max(math.ceil(math.log(len(data.samples))), FEWEST_SLICES) + 1)
 
         def score(labels: Labels) -> Matrix:
-            scores = largest_gaps(order, run_lengths, sliced(labels, FEWEST_SLICES))
-            for count in () if labels.classes else range(FEWEST_SLICES + 1, most_slices + 1):
-                scores += largest_gaps(order, run_lengths, sliced(labels, count))
+            scores = reduce(
+                iadd, (largest_gaps(order, run_lengths, sliced) for sliced in labels.slicings(counts))
+            )
             return scores.round(DECIMALS, out=scores)
 
         return score

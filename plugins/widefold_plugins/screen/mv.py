@@ -11,6 +11,7 @@ class MeanVariance(Screen):
     """
 
     name = "screen.mv"
+    title = "the mean-variance index"
     separable = True
     citation = "Cui, Li and Zhong (2015), Journal of the American Statistical Association 110:630"
 

@@ -12,6 +12,7 @@ class PairwiseSis(Screen):
     """
 
     name = "screen.psis"
+    title = "pairwise sure independence screening"
     separable = True
     citation = "Pan, Wang and Li (2016), Journal of the American Statistical Association 111:169"
 

@@ -16,6 +16,7 @@ class Sirs(Screen):
     """
 
     name = "screen.sirs"
+    title = "sure independent ranking and screening"
     separable = True
     citation = "Zhu, Li, Li and Zhu (2011), Journal of the American Statistical Association 106:1464"
     responses = ("numeric",)

@@ -1,8 +1,6 @@
 import numpy as np
 
 from widefold import Data, Labels, Matrix, Scorer, Screen
-from widefold.numerics import reciprocal
-from widefold_plugins.screen.contrasts import class_contrasts
 from widefold_plugins.solvers.screening.centred import Centred
 
 
@@ -15,6 +13,7 @@ class Sis(Screen):
     """
 
     name = "screen.sis"
+    title = "sure independence screening"
     separable = True
     citation = "Fan and Lv (2008), Journal of the Royal Statistical Society B 70:849"
     responses = ("classes", "numeric")
@@ -23,15 +22,7 @@ class Sis(Screen):
         centred = Centred(data)
 
         def score(labels: Labels) -> Matrix:
-            shares = centred.squared_lengths(_contrasts(labels))
-            return shares if len(labels.classes) > 2 else np.sqrt(shares, out=shares)
+            shares = centred.squared_lengths(contrasts := labels.contrasts())
+            return shares if contrasts.shape[1] > 1 else np.sqrt(shares, out=shares)
 
         return score
-
-
-def _contrasts(labels: Labels) -> Matrix:
-    if labels.classes:
-        return class_contrasts(labels)
-    y = labels.values - labels.values[:, :1]
-    y -= y.mean(axis=1, keepdims=True)
-    return (y * reciprocal(np.linalg.norm(y, axis=1, keepdims=True)))[:, None]

@@ -16,6 +16,7 @@ class Whitened(Screen):
     """
 
     name = "screen.whitened"
+    title = "the F statistic after damping shared variation"
 
     def prepare(self, data: Data) -> Scorer:
         x = unit_columns(data.x)

@@ -4,8 +4,6 @@ import numpy as np
 from pydantic import Field
 
 from widefold import Data, Labels, Matrix, Scorer, Screen, Vector, kernel
-from widefold_plugins.screen.contrasts import class_contrasts
-from widefold_plugins.screen.slices import sliced
 from widefold_plugins.solvers.screening.centred import Centred
 
 USUAL_SLICES = 10
@@ -24,6 +22,7 @@ class WeightedLeverage(Screen):
     """
 
     name = "screen.wls"
+    title = "the weighted leverage score"
     citation = "Zhong, Liu and Zeng (2023), Journal of the American Statistical Association 118:135"
     responses = ("classes", "numeric")
 
@@ -43,7 +42,7 @@ class WeightedLeverage(Screen):
         slices = self.slices or min(USUAL_SLICES, n // SAMPLES_PER_SLICE)
 
         def score(labels: Labels) -> Matrix:
-            contrasts = class_contrasts(sliced(labels, slices))
+            contrasts = labels.slicings([slices])[0].contrasts()
             whitened = (contrasts.reshape(-1, n) @ left / singular) @ left.T
             # Small singular values magnify the rounding that keeps these from summing to zero.
             whitened -= whitened.mean(axis=1, keepdims=True)

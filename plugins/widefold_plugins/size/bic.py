@@ -12,6 +12,7 @@ class Bic(SizeRule):
     """
 
     name = "size.bic"
+    title = "a BIC-type criterion"
     citation = "Zhong, Liu and Zeng (2023), Journal of the American Statistical Association 118:135"
 
     penalty: float = Field(1, ge=0)

@@ -13,6 +13,7 @@ class Hard(SizeRule):
     """
 
     name = "size.hard"
+    title = "the n / log n rule"
     citation = "Fan and Lv (2008), Journal of the Royal Statistical Society B 70:849"
 
     multiplier: float = Field(1, gt=0, le=1e6)

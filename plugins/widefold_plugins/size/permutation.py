@@ -22,6 +22,8 @@ class Permutation(SizeRule):
     """
 
     name = "size.permutation"
+    title = "a permutation threshold"
+    controls_errors = True
 
     control: Literal["fdr", "fwer"] = "fdr"
     """Bound the expected share of false features ("fdr"), or the chance of any at all ("fwer")."""

@@ -13,6 +13,7 @@ class Top(SizeRule):
     """
 
     name = "size.top"
+    title = "keeping the top k features"
 
     k: Annotated[int, Field(ge=1, le=10**9)] | Literal["all"] = 50
     """How many to keep, or "all"."""

@@ -1,131 +1,261 @@
-"""Elastic-net logistic regression along a falling penalty, for two or more classes.
+"""Linear models with an elastic-net penalty, along a falling penalty, for a stack of label vectors.
 
-Each Newton step is a weighted elastic net on a small working set, which scikit-learn's coordinate
-descent solves. The optimality conditions over all features decide what enters the set, and when to stop.
+Each Newton step minimises the loss's quadratic expansion by coordinate descent on a small working set.
+The optimality conditions over all features, one matrix product for the stack, decide what enters it.
+A vector's solution does not depend on the others in its stack.
 """
 
-import warnings
+from collections import deque
+from typing import Protocol
 
 import numpy as np
 
-from widefold import Indices, Matrix, Vector
-from widefold_plugins.classify.tuning import log_shares
+from widefold import Indices, Mask, Matrix, Vector, kernel
 
-MOST_ROUNDS, MOST_SWEEPS, MOST_HALVINGS = 300, 1000, 20
-FEWEST_NEWCOMERS = 20
-LEAST_CURVATURE = 1e-7
-SLOPE_ROUNDING, OBJECTIVE_ROUNDING = 1e-7, 1e-14
-# Cyclic descent draws a seed that it never uses. This keeps it off the global generator.
-UNUSED_RANDOMNESS = np.random.RandomState(0)
+SHARES = [float(f"{share:.3g}") for share in np.geomspace(1, 1e-5, 61)]
+"""Of the largest penalty: the steps by which every fit comes down, with few enough digits to be typed."""
+MOST_STEPS, MOST_SWEEPS = 200, 2000
+SLOPE_ROUNDING = 1e-8
+LEAST_CURVATURE = 1e-6
+LONGEST_STEP = 2.0
+"""How far a Newton step may move any sample's linear predictor."""
 
 
-class LogisticNet:
-    def __init__(self, z: Matrix, y: Indices, l1_ratio: float) -> None:
-        self.z, self.y, self.l1_ratio = z, y, l1_ratio
-        self.intercepts = log_shares(y)
-        self.targets = np.eye(len(self.intercepts))[y]
-        # Two classes have one set of weights, and more have one each.
-        self.free = [1] if len(self.intercepts) == 2 else list(range(len(self.intercepts)))
-        self.columns, self.weights = np.empty(0, np.int64), np.empty((0, len(self.intercepts)))
-        self.working, self.chances = z[:, :0], np.tile(np.exp(self.intercepts), (len(y), 1))
-        self._update_slopes()
-        self.penalty = self.largest_penalty = float(self.slopes.max()) / l1_ratio
-        self.objective = np.inf
-        # A step may be cut short, since convergence is judged here. catch_warnings is not safe in threads.
-        warnings.filterwarnings("ignore", "Objective did not converge", module="sklearn.linear_model")
+class Loss(Protocol):
+    """A mean over the samples. Arrays are vectors by outputs by samples."""
 
-    def solve(self, penalty: float, tolerance: float) -> bool:
-        """Starts from the last solution. `tolerance` is a share of the penalty. Says if it converged."""
-        self.penalty, self.objective, converged = penalty, np.inf, False
-        allowed = tolerance * penalty * self.l1_ratio + SLOPE_ROUNDING
-        self._admit(allowed)
-        self._try(self.weights, self.intercepts, 0)
-        for done in range(MOST_ROUNDS):
-            if self._violation() > allowed:
-                self._cycle(max(0.1 * 0.7**done * tolerance, 1e-13))
+    def intercepts(self) -> Matrix:
+        """Vectors by outputs: the best without any feature."""
+
+    def expansion(self, predictors: Matrix, vectors: Indices) -> tuple[Matrix, Matrix, Matrix]:
+        """The residuals, and w and u such that a sample's Hessian is diag(w) - uu'. u may have no outputs."""
+
+
+class LogisticLoss:
+    """Two classes have one output, the log odds, and more have one each."""
+
+    def __init__(self, one_hot: Mask) -> None:
+        self.binary = one_hot.shape[1] == 2
+        self.targets = (one_hot[:, 1:] if self.binary else one_hot).astype(float)
+
+    def intercepts(self) -> Matrix:
+        shares = self.targets.mean(axis=2)
+        return np.log(shares / (1 - shares) if self.binary else shares)
+
+    def expansion(self, predictors: Matrix, vectors: Indices) -> tuple[Matrix, Matrix, Matrix]:
+        if self.binary:
+            chances = (1 + np.tanh(predictors / 2)) / 2
+            return self.targets[vectors] - chances, chances * (1 - chances), np.empty((len(vectors), 0, 0))
+        odds = np.exp(predictors - predictors.max(axis=1, keepdims=True))
+        chances = odds / odds.sum(axis=1, keepdims=True)
+        return self.targets[vectors] - chances, chances, chances
+
+    def by_class(self, values: Matrix) -> Matrix:
+        """Weights or intercepts with the outputs on their first axis, as the classes' own."""
+        return np.concatenate([np.zeros_like(values), values]) if self.binary else values
+
+
+class ElasticNet:
+    def __init__(self, by_feature: Matrix, loss: Loss, l1_ratio: float, tolerance: float) -> None:
+        """`by_feature` is features by samples, in C order. `tolerance` is a share of the penalty."""
+        self.by_feature, self.loss, self.l1_ratio, self.tolerance = by_feature, loss, l1_ratio, tolerance
+        self.intercepts = loss.intercepts()
+        self.predictors = self.intercepts[..., None].repeat(by_feature.shape[1], axis=2)
+        self.weights = np.zeros((*self.intercepts.shape, len(by_feature)))
+        """Vectors by outputs by features."""
+        self.working = np.zeros(self.weights.shape, bool)
+        self.slopes = self._slopes(np.arange(len(self.weights)))
+        self.penalties = self.largest_penalties = np.abs(self.slopes).max(axis=(1, 2)) / l1_ratio
+        self.converged, self._shares = np.ones(len(self.weights), bool), deque(SHARES)
+
+    def descend_to(self, penalties: Vector | float) -> None:
+        """Solves at these, which must not be above the last."""
+        wanted = np.broadcast_to(penalties, len(self.weights))
+        while self._shares and (self._shares[0] * self.largest_penalties > wanted).any():
+            self._solve(np.maximum(self._shares.popleft() * self.largest_penalties, wanted))
+        self._solve(wanted.astype(float))
+
+    def columns(self, vector: int) -> Indices:
+        """The features in use."""
+        return np.flatnonzero((self.weights[vector] != 0).any(axis=0))
+
+    def _solve(self, penalties: Vector) -> None:
+        lasso, ridge = penalties * self.l1_ratio, penalties * (1 - self.l1_ratio)
+        allowed, pending = self.tolerance * lasso + SLOPE_ROUNDING, np.flatnonzero(penalties < self.penalties)
+        if pending.size:
+            # Tibshirani's strong rule foresees nearly all the features that will enter.
+            _renew(self.working, self.weights, self.slopes, 2 * lasso - self.penalties * self.l1_ratio)
+        self.penalties, self.converged[pending] = penalties, True
+        while pending.size:
+            self.converged[self._newton(pending, lasso, ridge, allowed)] = False
+            pending = pending[
+                _admit(self.working, self.slopes, self._slopes(pending), pending, lasso + allowed)
+            ]
+
+    def _newton(self, vectors: Indices, lasso: Vector, ridge: Vector, allowed: Vector) -> Indices:
+        """On the working sets. Gives the vectors that ran out of steps."""
+        solution = self.working, self.weights, self.intercepts, self.predictors
+        for _ in range(MOST_STEPS):
+            expansion = self.loss.expansion(self.predictors[vectors], vectors)
+            vectors = vectors[_steps(self.by_feature, *solution, *expansion, vectors, lasso, ridge, allowed)]
+            if not vectors.size:
+                break
+        return vectors
+
+    def _slopes(self, vectors: Indices) -> Matrix:
+        residuals = self.loss.expansion(self.predictors[vectors], vectors)[0]
+        samples = residuals.shape[2]
+        return (residuals.reshape(-1, samples) / samples @ self.by_feature.T).reshape(
+            *residuals.shape[:2], -1
+        )
+
+
+@kernel
+def _renew(working: Mask, weights: Matrix, slopes: Matrix, bars: Vector) -> None:
+    for v in range(len(working)):
+        for m in range(working.shape[1]):
+            for j in range(working.shape[2]):
+                working[v, m, j] = (weights[v, m, j] != 0) | (abs(slopes[v, m, j]) > bars[v])
+
+
+@kernel
+def _admit(working: Mask, slopes: Matrix, new_slopes: Matrix, vectors: Indices, bars: Vector) -> Mask:
+    """Keeps the new slopes, and says which vectors had features outside their set that want to enter."""
+    admitted = np.zeros(len(vectors), np.bool_)
+    for at, v in enumerate(vectors):
+        for m in range(working.shape[1]):
+            inside, old, new, entering = working[v, m], slopes[v, m], new_slopes[at, m], 0
+            for j in range(len(new)):
+                wants = abs(new[j]) > bars[v]
+                entering += wants & ~inside[j]
+                inside[j] |= wants
+                old[j] = new[j]
+            admitted[at] |= entering > 0
+    return admitted
+
+
+@kernel
+def _steps(
+    by_feature: Matrix,
+    working: Mask,
+    weights: Matrix,
+    intercepts: Matrix,
+    predictors: Matrix,
+    residuals: Matrix,
+    w: Matrix,
+    u: Matrix,
+    vectors: Indices,
+    lasso: Vector,
+    ridge: Vector,
+    allowed: Vector,
+) -> Mask:
+    """One Newton step for each vector that is not yet optimal on its working set. Says which those were."""
+    moved = np.zeros(len(vectors), np.bool_)
+    for at, v in enumerate(vectors):
+        outputs, features = np.nonzero(working[v])
+        # The intercepts come last, as features of ones that have no penalty.
+        count, samples = len(features) + len(intercepts[v]), by_feature.shape[1]
+        z, output = np.ones((count, samples)), np.empty(count, np.int64)
+        start, penalties = np.empty(count), np.zeros((count, 2))
+        for c in range(len(features)):
+            for i in range(samples):
+                z[c, i] = by_feature[features[c], i]
+            output[c], start[c] = outputs[c], weights[v, outputs[c], features[c]]
+            penalties[c, 0], penalties[c, 1] = lasso[v], ridge[v]
+        for m in range(len(intercepts[v])):
+            output[len(features) + m], start[len(features) + m] = m, intercepts[v, m]
+        missed = _violation(z, output, start, penalties, residuals[at])
+        if missed <= allowed[v]:
+            continue
+        moved[at] = True
+        end = _descend(
+            z, output, start, penalties, residuals[at].copy(), w[at], u[at], max(missed / 30, allowed[v] / 4)
+        )
+        length = _advance(z, output, start, end, predictors[v])
+        for c in range(count):
+            value = end[c] if length == 1 else start[c] + length * (end[c] - start[c])
+            if c < len(features):
+                weights[v, output[c], features[c]] = value
+            else:
+                intercepts[v, output[c]] = value
+    return moved
+
+
+@kernel
+def _violation(z: Matrix, output: Indices, values: Vector, penalties: Matrix, residuals: Matrix) -> float:
+    """How far the coefficients are from their optimality conditions."""
+    worst = 0.0
+    for c in range(len(z)):
+        slope = _dot(z[c], residuals[output[c]]) / z.shape[1] - penalties[c, 1] * values[c]
+        missed = abs(slope - penalties[c, 0] * np.sign(values[c])) - penalties[c, 0] * (values[c] == 0)
+        worst = max(worst, missed)
+    return worst
+
+
+@kernel
+def _descend(
+    z: Matrix,
+    output: Indices,
+    start: Vector,
+    penalties: Matrix,
+    residuals: Matrix,
+    w: Matrix,
+    u: Matrix,
+    tolerance: float,
+) -> Vector:
+    """The least of the penalized quadratic. Sweeps skip the zeros until the others have settled."""
+    samples, values, curvatures = z.shape[1], start.copy(), np.empty(len(z))
+    # What the steps so far add to u'(change of the predictors), sample by sample.
+    coupling = np.zeros(samples)
+    for c in range(len(z)):
+        total = 0.0
+        for i in range(samples):
+            total += z[c, i] ** 2 * (w[output[c], i] - (u[output[c], i] ** 2 if len(u) else 0.0))
+        curvatures[c] = max(total / samples, LEAST_CURVATURE)
+    whole_sweep = True
+    for _ in range(MOST_SWEEPS):
+        largest = 0.0
+        for c in range(len(z)):
+            if values[c] == 0 and not whole_sweep:
                 continue
-            self._update_slopes()
-            if converged := not self._admit(allowed):
-                break
-        used = self.weights.any(axis=1)
-        self.columns, self.weights = self.columns[used], self.weights[used]
-        self.working = self.working[:, used]
-        return converged
+            column, own, curved = z[c], residuals[output[c]], w[output[c]]
+            slope = _dot(column, own)
+            for i in range(samples if len(u) else 0):
+                slope += column[i] * u[output[c], i] * coupling[i]
+            pull = slope / samples + curvatures[c] * values[c]
+            new = np.sign(pull) * max(abs(pull) - penalties[c, 0], 0.0) / (curvatures[c] + penalties[c, 1])
+            change = new - values[c]
+            if change != 0:
+                values[c], largest = new, max(largest, abs(change) * (curvatures[c] + penalties[c, 1]))
+                for i in range(samples):
+                    own[i] -= change * column[i] * curved[i]
+                for i in range(samples if len(u) else 0):
+                    coupling[i] += change * column[i] * u[output[c], i]
+        if largest <= tolerance and whole_sweep:
+            break
+        whole_sweep = largest <= tolerance
+    return values
 
-    def _residuals(self) -> Matrix:
-        return (self.targets - self.chances)[:, self.free] / len(self.y)
 
-    def _update_slopes(self) -> None:
-        self.slopes = np.abs(self._residuals().T @ self.z).max(axis=0)
+@kernel
+def _advance(z: Matrix, output: Indices, start: Vector, end: Vector, predictors: Matrix) -> float:
+    """Moves the predictors along the step, and gives the share of it that was taken."""
+    change, longest = np.zeros(predictors.shape), 0.0
+    for c in range(len(z)):
+        for i in range(z.shape[1]):
+            change[output[c], i] += (end[c] - start[c]) * z[c, i]
+    for value in change.flat:
+        longest = max(longest, abs(value))
+    length = min(LONGEST_STEP / longest, 1.0)
+    for m in range(len(change)):
+        for i in range(z.shape[1]):
+            predictors[m, i] += length * change[m, i]
+    return length
 
-    def _admit(self, allowed: float) -> bool:
-        """Adds the features that most want to enter, and says if there were any."""
-        wanting = self.slopes > self.penalty * self.l1_ratio + allowed
-        wanting[self.columns] = False
-        if not (new := np.flatnonzero(wanting)).size:
-            return False
-        new = new[np.argsort(-self.slopes[new], kind="stable")[: max(len(self.columns), FEWEST_NEWCOMERS)]]
-        self.columns = np.concatenate([self.columns, new])
-        self.weights = np.concatenate([self.weights, np.zeros((len(new), self.weights.shape[1]))])
-        self.working = self.z.take(self.columns, axis=1)
-        return True
 
-    def _violation(self) -> float:
-        """How far the working set is from its optimality conditions."""
-        residuals, weights, l1 = self._residuals(), self.weights[:, self.free], self.penalty * self.l1_ratio
-        slopes = self.working.T @ residuals - (self.penalty - l1) * weights
-        missed = np.abs(slopes - l1 * np.sign(weights)) - l1 * (weights == 0)
-        return float(missed.max(initial=np.abs(residuals.sum(axis=0)).max()))
-
-    def _cycle(self, tolerance: float) -> None:
-        weights, intercepts = self.weights, self.intercepts
-        for code in self.free:
-            proposed = self._newton_step(code, tolerance)
-            for _ in range(MOST_HALVINGS):
-                if self._try(*proposed, OBJECTIVE_ROUNDING):
-                    break
-                proposed = (proposed[0] + self.weights) / 2, (proposed[1] + self.intercepts) / 2
-        # One class at a time creeps along a valley, so carry on in the same direction while that helps.
-        while len(self.free) > 1:
-            if not self._try(
-                2 * self.weights - weights, 2 * self.intercepts - intercepts, -OBJECTIVE_ROUNDING
-            ):
-                break
-
-    def _try(self, weights: Matrix, intercepts: Vector, slack: float) -> bool:
-        """Moves there, unless the objective would rise by `slack` or more."""
-        scores = self.working @ weights + intercepts
-        logs = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
-        size = self.l1_ratio * np.abs(weights).sum() + (1 - self.l1_ratio) * np.vdot(weights, weights) / 2
-        objective = float(self.penalty * size - np.vdot(logs, self.targets) / len(logs))
-        if falls := objective < self.objective + slack:
-            self.weights, self.intercepts = weights, intercepts
-            self.objective, self.chances = objective, np.exp(logs)
-        return falls
-
-    def _newton_step(self, code: int, tolerance: float) -> tuple[Matrix, Vector]:
-        """The weights and intercepts with one class's at the least of the loss's quadratic expansion."""
-        from sklearn import config_context
-        from sklearn.linear_model import enet_path
-
-        weights, intercepts, chance = self.weights.copy(), self.intercepts.copy(), self.chances[:, code]
-        curvature = np.maximum(chance * (1 - chance), LEAST_CURVATURE)
-        target = self.working @ weights[:, code] + (self.targets[:, code] - chance) / curvature
-        shares, root = curvature / curvature.sum(), np.sqrt(curvature)
-        centre, mean = shares @ self.working, shares @ target
-        if self.columns.size:
-            with config_context(skip_parameter_validation=True):
-                weights[:, code] = enet_path(
-                    np.multiply(self.working - centre, root[:, None], order="F"),
-                    (target - mean) * root,
-                    l1_ratio=self.l1_ratio,
-                    alphas=[self.penalty],
-                    coef_init=weights[:, code].copy(),
-                    precompute=False,
-                    check_input=False,
-                    tol=tolerance,
-                    max_iter=MOST_SWEEPS,
-                    random_state=UNUSED_RANDOMNESS,
-                )[1][:, 0]
-        intercepts[code] += mean - centre @ weights[:, code]
-        return weights, intercepts
+@kernel
+def _dot(a: Vector, b: Vector) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total

@@ -1,18 +1,24 @@
 """The Gram matrices of nested signatures, each grown from the one before."""
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 
 from widefold import Fold, Indices, Matrix, Signatures, kernel
+from widefold.numerics import WORKING_CELLS, runs
 
-CELLS_AT_ONCE = 2**18
+Grams: TypeAlias = Iterator[tuple[Indices, Indices, Matrix]]
+"""A few problems at a time: their vectors, their signatures, and a `Fold.gram` each or one for all."""
+
 # Laying out the whole fold by feature pays once signatures read more than this share of it.
 SHARE_WORTH_TRANSPOSING = 1 / 8
 
 
-def signature_grams(fold: Fold, signatures: Signatures) -> Iterator[tuple[Indices, Indices, Matrix]]:
-    """The wanted signatures, a few at a time: their vectors, their columns, and a `Fold.gram` each."""
+def signature_grams(fold: Fold, signatures: Signatures) -> Grams:
+    if signatures.whole:
+        yield np.arange(len(signatures.sizes)), np.zeros(1, np.int64), fold.gram
+        return
     order = signatures.order
     if order.size < SHARE_WORTH_TRANSPOSING * len(fold.train.features):
         used, positions = np.unique(order, return_inverse=True)
@@ -20,13 +26,11 @@ def signature_grams(fold: Fold, signatures: Signatures) -> Iterator[tuple[Indice
     vectors, columns = np.nonzero(signatures.sizes)
     sizes = signatures.sizes[vectors, columns]
     nested = np.lexsort((sizes, vectors))
-    shape = (fold.by_feature.shape[1], len(fold.train.x))
-    length = signatures.sizes.shape[1] * max(
-        CELLS_AT_ONCE // (signatures.sizes.shape[1] * shape[0] * shape[1]), 1
-    )
+    shape, per_vector = (fold.by_feature.shape[1], len(fold.train.samples)), signatures.sizes.shape[1]
+    length = per_vector * max(WORKING_CELLS // 2 // (per_vector * shape[0] * shape[1]), 1)
     room = np.empty((length, *shape))
-    for start in range(0, len(nested), length):
-        part = nested[start : start + length]
+    for run in runs(len(nested), length):
+        part = nested[run]
         _grow(fold.by_feature, order, vectors[part], sizes[part], room)
         yield vectors[part], columns[part], room[: len(part)]
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, Findings, Labels, Matrix, SignificanceTest, Vector
+from widefold import Classes, Data, Findings, Labels, Matrix, SignificanceTest, Vector
 from widefold.numerics import CACHE_CELLS, centred_gram, column_means, permutation_p, reciprocal, runs_within
 from widefold_plugins.solvers.dwd.pairs import Settings, class_pairs, fit_pairs
 from widefold_plugins.solvers.separation import STATISTICS
@@ -24,6 +24,7 @@ class DiProPerm(SignificanceTest):
     """
 
     name = "test.diproperm"
+    title = "the direction-projection-permutation test"
     citation = "Wei, Lee, Wichers and Marron (2016), Journal of Computational and Graphical Statistics 25:549"
     responses = ("classes",)
     reads_adjusted = True
@@ -62,7 +63,8 @@ class DiProPerm(SignificanceTest):
             rows = np.flatnonzero(np.isin(labels.values[0], (earlier, later)))
             classes, part = (labels.classes[earlier], labels.classes[later]), labels.rows(rows)
             found = self._permutation_test(
-                gram[np.ix_(rows, rows)], replace(part, values=part.values == later, classes=classes)
+                gram[np.ix_(rows, rows)],
+                replace(part, values=part.values == later, outcome=Classes(names=classes)),
             )
             del found["tied_share"]
             pairs.append({"classes": list(classes), **found})

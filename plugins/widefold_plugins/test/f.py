@@ -10,4 +10,5 @@ class FTest(PerFeatureTest):
     """
 
     name = "test.f"
+    title = "the F test"
     citation = "Benjamini and Hochberg (1995), Journal of the Royal Statistical Society B 57:289"

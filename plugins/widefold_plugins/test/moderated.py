@@ -10,4 +10,5 @@ class Moderated(TrendedTest):
     """
 
     name = "test.moderated"
+    title = "the empirical Bayes moderated test"
     citation = "Smyth (2004), Statistical Applications in Genetics and Molecular Biology 3:3"

@@ -50,6 +50,7 @@ class PerFeatureTest(Designed, SignificanceTest):
             "alpha": self.alpha,
             "tested": int(np.count_nonzero(~np.isnan(decisions.p))),
             "controls_fdr": decisions.q is not None,
+            "variables": list(dict.fromkeys(name for term in design.tested for name in term)),
             "terms": [":".join(term) for term in design.tested],
             "coefficients": coefficients,
             **self._model_summary(evidence, data, strata),
@@ -94,7 +95,7 @@ class TrendedTest(PerFeatureTest):
     """Let the prior variance follow a feature's mean, as counts need. By default, on after normalize.cpm."""
 
     def following(self, earlier: Sequence[Method]) -> Self:
-        from_counts = any(method.name == "normalize.cpm" for method in earlier)
+        from_counts = any(method.gives_scale in ("log-counts", "tpm") for method in earlier)
         return self.model_copy(update={"trend": from_counts}) if self.trend is None else self
 
     def moderation(self) -> Moderation:

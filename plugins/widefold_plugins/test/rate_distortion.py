@@ -36,6 +36,7 @@ class RateDistortionTest(TrendedTest):
     """
 
     name = "test.rate_distortion"
+    title = "the rate-distortion test"
     citation = "Jörnsten (2009), Journal of Computational and Graphical Statistics 18:613"
     selects = True
 
@@ -112,7 +113,8 @@ def _gaussian_tail(
         for features in few_at_a_time(testable.features[by_slope[testable.features]]):
             tail = nulls[key].tail(slopes[features])
             if combined:
-                by_slope[features] = tail <= p[features]
+                # With one coefficient the two are the same test, and differ only by rounding.
+                by_slope[features] = tail <= p[features] * (1 + 1e-9)
                 tail = nulls[key].tail_of_smaller(np.minimum(tail, p[features]))
             p[features] = tail
     return p, by_slope

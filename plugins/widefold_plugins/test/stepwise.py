@@ -21,6 +21,7 @@ class Stepwise(PerFeatureTest):
     """
 
     name = "test.stepwise"
+    title = "the stepwise selection test"
     selects = True
 
     search: Literal["forward", "backward"] = "forward"

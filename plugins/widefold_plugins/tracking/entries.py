@@ -9,6 +9,8 @@ from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 
+from widefold import Performance, Summary
+
 LONGEST_KEY, LONGEST_VALUE, LONGEST_DIGEST = 250, 6000, 32
 
 
@@ -17,55 +19,64 @@ def parameters(workflow: dict[str, Any]) -> list[Param]:
     return [Param(key, _text(value)) for key, value in _entries(workflow | {"step": steps}).items()]
 
 
-def tags(summary: dict[str, Any], folder: Path) -> list[RunTag]:
+def tags(summary: Summary, folder: Path) -> list[RunTag]:
     nested = {
         "folder": str(folder),
-        "inputs": summary["inputs"],
-        "versions": summary["versions"],
-        "warnings": summary["warnings"] or None,
+        "verdict": summary.verdict and summary.verdict.headline,
+        **summary.model_dump(include={"inputs", "versions"}),
+        "warnings": summary.warnings or None,
     }
     return [RunTag(key, _text(value)) for key, value in _entries(nested).items()]
 
 
-def metrics(measured: dict[str, Any], model_id: str | None = None) -> list[Metric]:
-    """Of a run's summary, or of one of its alternatives."""
-    intervals = {name: ends for name, ends in measured.get("intervals", {}).items() if isinstance(ends, list)}
+def run_metrics(summary: Summary, model_id: str | None = None) -> list[Metric]:
     nested = {
-        **{name: value for name, value in measured["metrics"].items() if name != "confusion"},
-        **{name: measured.get(name) for name in ("permutation_p", "signature_size", "baselines", "seconds")},
+        **summary.model_dump(include={"permutation_p", "signature_size", "baselines", "seconds", "verdict"}),
+        **_findings(summary),
+    }
+    return performance_metrics(summary, model_id) + _metrics(nested, model_id)
+
+
+def performance_metrics(measured: Performance, model_id: str | None = None) -> list[Metric]:
+    """Of a run, or of one of its alternatives."""
+    intervals = {name: ends for name, ends in measured.intervals.items() if isinstance(ends, tuple)}
+    nested = {
+        **{name: measured.metrics[name] for name in measured.intervals},
         **{f"{name}_low": low for name, (low, _) in intervals.items()},
         **{f"{name}_high": high for name, (_, high) in intervals.items()},
-        **_findings(measured.get("analyses", [])),
     }
+    return _metrics(nested, model_id)
+
+
+def _metrics(nested: dict[str, Any], model_id: str | None) -> list[Metric]:
     now = int(time.time() * 1000)
     numbers = {key: value for key, value in _entries(nested).items() if isinstance(value, int | float)}
     return [Metric(key, float(value), now, 0, model_id=model_id) for key, value in numbers.items()]
 
 
-def _findings(analyses: list[dict[str, Any]]) -> dict[str, Any]:
+def _findings(summary: Summary) -> dict[str, Any]:
     """Under each method's name, which is numbered if the method comes again."""
     named: dict[str, Any] = {}
-    for number, found in enumerate(analyses, start=1):
-        name = f"{found['method']}.{number}" if found["method"] in named else found["method"]
-        named[name] = {key: value for key, value in found.items() if isinstance(value, int | float)}
+    for number, found in enumerate(summary.analyses, start=1):
+        name = f"{found.method}.{number}" if found.method in named else found.method
+        named[name] = {key: value for key, value in found.figures.items() if isinstance(value, int | float)}
     return named
 
 
-def datasets(summary: dict[str, Any]) -> list[DatasetInput]:
+def datasets(summary: Summary) -> list[DatasetInput]:
     """Each input by its place and fingerprint. The data itself is not uploaded."""
-    profile = json.dumps(summary["data"])
     return [
         DatasetInput(
             Dataset(
-                name=Path(source["path"]).name,
-                digest=source["sha256"][:LONGEST_DIGEST],
+                name=Path(source.path).name,
+                digest=source.sha256[:LONGEST_DIGEST],
                 source_type="local",
-                source=json.dumps({"uri": source["path"]}),
-                profile=profile,
+                source=json.dumps({"uri": source.path}),
+                profile=summary.data.model_dump_json(),
             ),
             [InputTag("mlflow.data.context", role)],
         )
-        for role, source in summary["inputs"].items()
+        for role, source in summary.inputs.items()
     ]
 
 

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from widefold import PluginError, Results, hook
+from widefold import PluginError, Results, hook, read_summary
 from widefold_plugins.tracking.requirements import requirements
 
 logger = logging.getLogger("widefold")
@@ -57,14 +57,13 @@ class Recorder:
 
 
 def _request(folder: Path, names: dict[str, str | None]) -> dict[str, Any]:
-    summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
-    given = summary.get("tracking") or {}
+    summary = read_summary(folder)
     return {
         "folder": str(folder.resolve()),
-        "summary": summary,
-        "experiment": names.get("experiment") or given.get("experiment"),
-        "run_name": names.get("run_name") or given.get("run_name") or summary["name"],
-        "requirements": requirements(step["use"] for step in summary["model"]),
+        "summary": summary.model_dump(mode="json"),
+        "experiment": names.get("experiment") or summary.tracking.experiment,
+        "run_name": names.get("run_name") or summary.tracking.run_name or summary.name,
+        "requirements": requirements(step["use"] for step in summary.model),
     }
 
 

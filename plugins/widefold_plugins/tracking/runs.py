@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from mlflow import MlflowClient
 from mlflow.entities import LoggedModelOutput, Param, RunInfo
@@ -12,13 +11,14 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import Model
 from pydantic import BaseModel
 
+from widefold import Summary
 from widefold_plugins.tracking import entries
 from widefold_plugins.tracking.pyfunc import save_pyfunc
 
 
 class Request(BaseModel):
     folder: Path
-    summary: dict[str, Any]
+    summary: Summary
     experiment: str | None
     run_name: str
     requirements: list[str]
@@ -29,15 +29,17 @@ def log_run(client: MlflowClient, request: Request) -> RunInfo:
     with _running(client, experiment, request, request.run_name) as run:
         client.log_batch(
             run.run_id,
-            entries.metrics(summary),
-            entries.parameters(summary["workflow"]),
+            entries.run_metrics(summary),
+            entries.parameters(summary.workflow),
             entries.tags(summary, request.folder),
         )
         client.log_inputs(run.run_id, entries.datasets(summary))
-        for alternative in summary.get("alternatives", []):
-            name = alternative["name"]
+        for alternative in summary.alternatives:
+            name = alternative.name
             with _running(client, experiment, request, name, {"mlflow.parentRunId": run.run_id}) as child:
-                client.log_batch(child.run_id, entries.metrics(alternative), [Param("alternative", name)])
+                client.log_batch(
+                    child.run_id, entries.performance_metrics(alternative), [Param("alternative", name)]
+                )
         for file in sorted(request.folder.iterdir()):
             if file.is_file() and not file.name.startswith("."):
                 client.log_artifact(run.run_id, str(file))
@@ -54,7 +56,7 @@ def log_model(client: MlflowClient, run: RunInfo, request: Request, scratch: Pat
         save_pyfunc(file, scratch / "model", request.requirements, card)
         client.log_model_artifacts(logged.model_id, str(scratch / "model"))
         client.log_outputs(run.run_id, [LoggedModelOutput(logged.model_id, step=0)])
-        client.log_batch(run.run_id, entries.metrics(request.summary, logged.model_id))
+        client.log_batch(run.run_id, entries.run_metrics(request.summary, logged.model_id))
     except Exception:
         with suppress(MlflowException):
             client.finalize_logged_model(logged.model_id, "FAILED")
@@ -68,7 +70,7 @@ def _running(
 ) -> Iterator[RunInfo]:
     """A run with the times of the analysis, not those of logging it."""
     ended = int((request.folder / "summary.json").stat().st_mtime * 1000)
-    started = ended - int(request.summary["seconds"]["total"] * 1000)
+    started = ended - int(request.summary.seconds.total * 1000)
     run = client.create_run(experiment, started, tags, name).info
     try:
         yield run

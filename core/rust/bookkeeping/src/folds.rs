@@ -1,15 +1,15 @@
-//! Seeded folds that keep groups whole and spread classes and batches evenly.
+//! Seeded folds that keep groups whole and spread strata and batches evenly.
 
 use fastrand::Rng;
 
-use crate::design::{Design, Unit, gather, stream};
+use crate::samples::{Samples, Unit, gather, stream};
 
 /// Up to this many outer folds double as the inner folds; more are merged into `INNER_FOLDS`.
 const MOST_INNER_FOLDS: u32 = 10;
 const INNER_FOLDS: u32 = 5;
 /// With fewer outer folds, leaving out two of them would leave too little to train on.
 const FEWEST_REUSED_FOLDS: u32 = 4;
-/// Groups that mix classes can be dealt badly by chance.
+/// Groups that mix strata can be dealt badly by chance.
 const DEALS: usize = 50;
 
 #[derive(Clone, Copy, Debug)]
@@ -21,8 +21,8 @@ pub enum Scheme {
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum SplitError {
-    #[error("class {0} is missing from a training set")]
-    RareClass(u32),
+    #[error("stratum {0} is missing from a training set")]
+    RareStratum(u32),
     #[error("group {0} has samples in more than one batch")]
     GroupAcrossBatches(u32),
     #[error("there are too few samples to split")]
@@ -41,28 +41,28 @@ pub struct Split {
 }
 
 impl Split {
-    /// Split number `repeat` for this seed, with every class in every outer training set.
-    pub fn new(design: &Design, scheme: Scheme, seed: u64, repeat: u64) -> Result<Self, SplitError> {
-        let units = design.units();
+    /// Split number `repeat` for this seed, with every stratum in every outer training set.
+    pub fn new(study: &Samples, scheme: Scheme, seed: u64, repeat: u64) -> Result<Self, SplitError> {
+        let units = study.units();
         if units.len() < 2 {
             return Err(SplitError::TooFewSamples);
         }
         if let (Scheme::LeaveBatchOut, Some(unit)) = (scheme, units.iter().find(|u| u.batches.len() > 1)) {
-            return Err(SplitError::GroupAcrossBatches(design.groups[unit.samples[0]]));
+            return Err(SplitError::GroupAcrossBatches(study.groups[unit.samples[0]]));
         }
         let mut rng = stream(seed, "folds", repeat);
         let mut failure = SplitError::TooFewSamples;
         for _ in 0..DEALS {
-            let split = Self::from_positions(design, scheme, &deal(&units, &mut rng));
-            match split.rare_class(design) {
+            let split = Self::from_positions(study, scheme, &deal(&units, &mut rng));
+            match split.rare_stratum(study) {
                 None => return Ok(split),
-                Some(class) => failure = SplitError::RareClass(class),
+                Some(stratum) => failure = SplitError::RareStratum(stratum),
             }
         }
         Err(failure)
     }
 
-    fn from_positions(design: &Design, scheme: Scheme, positions: &[u32]) -> Self {
+    fn from_positions(study: &Samples, scheme: Scheme, positions: &[u32]) -> Self {
         let piles = |codes: &[u32], count: u32| codes.iter().map(|code| code % count).collect::<Vec<_>>();
         let reused = |outer: &[u32]| match fold_count(outer) {
             ..=MOST_INNER_FOLDS => outer.to_vec(),
@@ -81,9 +81,9 @@ impl Split {
                 let outer = piles(positions, count);
                 Self { inner: reused(&outer), blocks: outer.clone(), outer }
             }
-            Scheme::LeaveOneOut => with_inner_piles(dense(&design.groups), INNER_FOLDS),
+            Scheme::LeaveOneOut => with_inner_piles(dense(&study.groups), INNER_FOLDS),
             Scheme::LeaveBatchOut => {
-                let outer = dense(&design.batches);
+                let outer = dense(&study.batches);
                 if fold_count(&outer) < FEWEST_REUSED_FOLDS {
                     return with_inner_piles(outer, INNER_FOLDS);
                 }
@@ -92,9 +92,9 @@ impl Split {
         }
     }
 
-    fn rare_class(&self, design: &Design) -> Option<u32> {
+    fn rare_stratum(&self, study: &Samples) -> Option<u32> {
         (0..fold_count(&self.outer))
-            .find_map(|fold| design.class_missing_from(&self.samples(|outer, _| outer != fold)))
+            .find_map(|fold| study.stratum_missing_from(&self.samples(|outer, _| outer != fold)))
     }
 
     /// The samples whose outer and inner fold pass `test`.
@@ -108,10 +108,10 @@ pub(crate) fn fold_count(folds: &[u32]) -> u32 {
     folds.iter().max().map_or(0, |last| last + 1)
 }
 
-/// Lines the groups up by class, then batch, then chance; returns each sample's place in line.
+/// Lines the groups up by stratum, then batch, then chance; returns each sample's place in line.
 fn deal(units: &[Unit], rng: &mut Rng) -> Vec<u32> {
     let mut positions = vec![0; units.iter().map(|unit| unit.samples.len()).sum()];
-    let line = gather(units, |unit| (unit.classes.clone(), unit.batches.clone())).flat_map(|mut alike| {
+    let line = gather(units, |unit| (unit.strata.clone(), unit.batches.clone())).flat_map(|mut alike| {
         rng.shuffle(&mut alike);
         alike
     });

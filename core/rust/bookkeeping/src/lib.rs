@@ -1,8 +1,8 @@
 //! The engine's bookkeeping: reading tables, splitting samples, permuting labels and planning work.
 
 pub mod delimited;
-pub mod design;
 pub mod folds;
 pub mod permutations;
 pub mod plan;
 pub mod ranking;
+pub mod samples;

@@ -41,7 +41,7 @@ mod _core {
     #[pymodule_export]
     use super::reading::{ReadError, read_numbers, read_table};
     #[pymodule_export]
-    use super::splitting::{Design, Fold, Reading, Split, SplitError, Task};
+    use super::splitting::{Holdout, OuterFold, Samples, Split, SplitError, TrainingSet};
     #[pymodule_export]
     use super::top_features;
 

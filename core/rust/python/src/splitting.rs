@@ -3,7 +3,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use widefold_bookkeeping::folds::{self, Scheme};
 use widefold_bookkeeping::permutations::Exchanges;
-use widefold_bookkeeping::{design, plan};
+use widefold_bookkeeping::{plan, samples};
 
 use crate::into_matrix;
 
@@ -17,7 +17,7 @@ fn indices(py: Python<'_>, values: &[u32]) -> Indices {
 
 fn convert(error: folds::SplitError) -> PyErr {
     SplitError::new_err(match error {
-        folds::SplitError::RareClass(class) => ("rare class", class),
+        folds::SplitError::RareStratum(stratum) => ("rare stratum", stratum),
         folds::SplitError::GroupAcrossBatches(group) => ("group across batches", group),
         folds::SplitError::TooFewSamples => ("too few samples", 0),
     })
@@ -30,16 +30,16 @@ enum Folds {
 }
 
 #[pyclass(frozen)]
-pub struct Design(design::Design);
+pub struct Samples(samples::Samples);
 
 #[pymethods]
-impl Design {
+impl Samples {
     #[new]
-    fn new(classes: Vec<u32>, batches: Vec<u32>, groups: Vec<u32>) -> PyResult<Self> {
-        if batches.len() != classes.len() || groups.len() != classes.len() {
-            return Err(PyValueError::new_err("classes, batches and groups differ in length"));
+    fn new(strata: Vec<u32>, batches: Vec<u32>, groups: Vec<u32>) -> PyResult<Self> {
+        if batches.len() != strata.len() || groups.len() != strata.len() {
+            return Err(PyValueError::new_err("strata, batches and groups differ in length"));
         }
-        Ok(Self(design::Design { classes, batches, groups }))
+        Ok(Self(samples::Samples { strata, batches, groups }))
     }
 
     fn split(&self, folds: Folds, seed: u64, repeat: u64) -> PyResult<Split> {
@@ -63,28 +63,35 @@ impl Design {
         count: u64,
     ) -> PyResult<Bound<'py, PyArray2<u32>>> {
         let sources = self.exchanges(within).draw(seed, first..first + count);
-        into_matrix(py, (count as usize, self.0.classes.len()), sources)
+        into_matrix(py, (count as usize, self.0.strata.len()), sources)
     }
 
     fn log_permutation_count(&self, within: Option<&Split>) -> f64 {
         self.exchanges(within).log_count()
     }
 
-    fn plan(&self, py: Python<'_>, splits: Vec<PyRef<'_, Split>>, nested: bool) -> (Vec<Task>, Vec<Fold>) {
+    fn plan(
+        &self,
+        py: Python<'_>,
+        splits: Vec<PyRef<'_, Split>>,
+        nested: bool,
+    ) -> (Vec<TrainingSet>, Vec<OuterFold>) {
         let splits: Vec<_> = splits.iter().map(|split| split.0.clone()).collect();
         let plan = plan::Plan::new(&self.0, &splits, nested);
-        let task = |task: &plan::Task| Task {
-            fingerprint: format!("{:032x}", task.fingerprint),
-            train: indices(py, &task.train),
-            held_out: indices(py, &task.held_out),
+        let training_set = |training_set: &plan::TrainingSet| TrainingSet {
+            train: indices(py, &training_set.train),
+            held_out: indices(py, &training_set.held_out),
         };
-        (plan.tasks.iter().map(task).collect(), plan.folds.into_iter().map(Fold).collect())
+        (
+            plan.training_sets.iter().map(training_set).collect(),
+            plan.folds.into_iter().map(OuterFold).collect(),
+        )
     }
 }
 
-impl Design {
+impl Samples {
     fn exchanges(&self, within: Option<&Split>) -> Exchanges<'_> {
-        let one_block = vec![0; self.0.classes.len()];
+        let one_block = vec![0; self.0.strata.len()];
         Exchanges::new(&self.0, within.map_or(&one_block, |split| &split.0.blocks))
     }
 }
@@ -101,29 +108,28 @@ impl Split {
 }
 
 #[pyclass(frozen, get_all)]
-pub struct Task {
-    fingerprint: String,
+pub struct TrainingSet {
     train: Indices,
     held_out: Indices,
 }
 
 #[pyclass(frozen, get_all)]
-pub struct Reading {
-    task: usize,
+pub struct Holdout {
+    training_set: usize,
     samples: Indices,
 }
 
-impl Reading {
-    fn new(py: Python<'_>, reading: &plan::Reading) -> Self {
-        Self { task: reading.task, samples: indices(py, &reading.samples) }
+impl Holdout {
+    fn new(py: Python<'_>, holdout: &plan::Holdout) -> Self {
+        Self { training_set: holdout.training_set, samples: indices(py, &holdout.samples) }
     }
 }
 
 #[pyclass(frozen)]
-pub struct Fold(plan::Fold);
+pub struct OuterFold(plan::OuterFold);
 
 #[pymethods]
-impl Fold {
+impl OuterFold {
     #[getter]
     fn repeat(&self) -> usize {
         self.0.repeat
@@ -135,12 +141,12 @@ impl Fold {
     }
 
     #[getter]
-    fn outer(&self, py: Python<'_>) -> Reading {
-        Reading::new(py, &self.0.outer)
+    fn outer(&self, py: Python<'_>) -> Holdout {
+        Holdout::new(py, &self.0.outer)
     }
 
     #[getter]
-    fn inner(&self, py: Python<'_>) -> Vec<Reading> {
-        self.0.inner.iter().map(|reading| Reading::new(py, reading)).collect()
+    fn inner(&self, py: Python<'_>) -> Vec<Holdout> {
+        self.0.inner.iter().map(|holdout| Holdout::new(py, holdout)).collect()
     }
 }

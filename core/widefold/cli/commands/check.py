@@ -11,12 +11,13 @@ def check(
     matrix: Annotated[Path | None, Option(help="Check this matrix instead of the workflow's.")] = None,
     samples: Annotated[Path | None, Option(help="Check this sample sheet instead of the workflow's.")] = None,
 ) -> None:
-    """Read and audit a workflow's data and show its plan, without fitting anything."""
+    """Read and audit a workflow's data and show its plan, without fitting a model."""
     from widefold.engine.check import check_workflow
+    from widefold.study.loading import Given
     from widefold.workflow.loading import read_workflow, with_files
 
     plugins = widefold.Plugins()
     chosen = with_files(read_workflow(workflow, plugins), matrix=matrix, samples=samples)
-    for paragraph in check_workflow(chosen, plugins):
+    for paragraph in check_workflow(chosen, plugins, Given()):
         print(paragraph, end="\n\n", flush=True)
-    print("Nothing was fitted. `widefold run` runs this plan.")
+    print("No model was fitted. `widefold run` runs this plan.")

@@ -1,7 +1,7 @@
 import shlex
 import textwrap
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -15,7 +15,7 @@ def init(
     batch: Annotated[str | None, Option(help="The column of batches.")] = None,
     group: Annotated[str | None, Option(help="The column of subjects, if some have several samples.")] = None,
     response_type: Annotated[
-        Literal["classes", "numeric"] | None, Option(help="Default: judged from the values.")
+        str | None, Option(help="classes or numeric. Default: judged from the values.")
     ] = None,
     out: Annotated[Path, Option(help="The workflow file to write.")] = Path("workflow.toml"),
 ) -> None:
@@ -25,9 +25,11 @@ def init(
     files = {"matrix": matrix} | ({"samples": samples} if samples else {})
     roles = {"response": response} | {role: c for role, c in (("batch", batch), ("group", group)) if c}
     draft = write_workflow(out, files, roles, response_type)
-    remarks = [block.why for block in draft.data if block.why]
-    remarks += [block.why for block in draft.steps if not block.settings]
-    steps = "Steps: " + ", ".join(block.settings["use"] for block in draft.steps if block.settings)
+    remarks = [suggestion.why for suggestion in draft.data if suggestion.why]
+    remarks += [suggestion.why for suggestion in draft.steps if not suggestion.settings]
+    steps = "Steps: " + ", ".join(
+        suggestion.settings["use"] for suggestion in draft.steps if suggestion.settings
+    )
     print(
         *(textwrap.fill(text, 100, subsequent_indent="  ") for text in [*draft.facts, steps, *remarks]),
         sep="\n",

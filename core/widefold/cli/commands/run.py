@@ -24,7 +24,7 @@ def run(
 ) -> None:
     """Run a workflow: validate it, refit it on all samples, and write the results."""
     from widefold.cli.terminal import Terminal
-    from widefold.engine.checkpoint import AlreadyFinished
+    from widefold.engine.run import AlreadyFinished
 
     try:
         widefold.run(

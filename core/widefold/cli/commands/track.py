@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -13,15 +12,13 @@ def track(
     run_name: Annotated[str | None, Option(help="The name in MLflow. Default: the run's own.")] = None,
 ) -> None:
     """Log a finished run to MLflow."""
-    try:
-        complete = json.loads((folder / "summary.json").read_bytes())["complete"]
-    except (OSError, ValueError, LookupError, TypeError):
-        raise widefold.InputError(
-            f"{folder} holds no run's summary.json. Give the folder that a run wrote."
-        ) from None
-    if not complete:
+    from widefold.hooks import widefold_track_folder
+
+    if not widefold.read_summary(folder).complete:
         raise widefold.InputError(
             f"the run in {folder} is unfinished. Finish it with `widefold run --resume`."
         )
-    names = {"experiment": experiment, "run_name": run_name}
-    print(*widefold.Plugins().collect("widefold_track_folder", folder=folder, **names), sep="\n")
+    logged = widefold.Plugins().collect(
+        widefold_track_folder, folder=folder, experiment=experiment, run_name=run_name
+    )
+    print(*logged, sep="\n")

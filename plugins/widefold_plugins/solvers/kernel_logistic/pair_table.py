@@ -25,6 +25,7 @@ class PairTable:
                 f"with {n:,} samples it can search {most:,} features, not {p:,}. Put a screen before it."
             )
         self.gamma, self.by_feature = gamma, np.ascontiguousarray(z.T)
+        self.varying = np.ptp(z, axis=0) > 0
         self.later, self.earlier = map(np.ascontiguousarray, np.tril_indices(n, -1))
         self.single = z.astype(np.float32)
         pairs = [slice(at, at + PAIRS_PER_TILE) for at in range(0, len(self.later), PAIRS_PER_TILE)]

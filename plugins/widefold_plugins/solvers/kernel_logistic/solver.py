@@ -73,7 +73,6 @@ def extended_objectives(
     scores: Matrix,
     u: Matrix,
     by_feature: Matrix,
-    rows: Indices,
     gamma: float,
     alignments: Vector,
     first: int,
@@ -97,9 +96,9 @@ def extended_objectives(
         if alignments[j] < least_alignment or (turn and j == first):
             continue
         z = by_feature[j]
-        for i in range(len(rows)):
+        for i in range(len(y)):
             for other in range(i):
-                factor = np.exp(-gamma * (z[rows[i]] - z[rows[other]]) ** 2)
+                factor = np.exp(-gamma * (z[i] - z[other]) ** 2)
                 extended[i, other] = extended[other, i] = k[i, other] * factor
         objective, bound, _, _, _ = solve(extended, y, ridge, scores, cut)
         if bound <= cut:

@@ -106,11 +106,7 @@ def _by_column(parameter: str, settings: dict[str, Value], names: list[str]) -> 
 def _response(data: Data, coding: Coding, first: tuple[str, ...]) -> Variable:
     if data.labels is None:
         raise InputError('there is no design. Add design = "FORMULA", or response = "COLUMN" under [data].')
-    if not data.classes:
-        return Variable.covariate(RESPONSE, data.y)
-    # Under one_vs_rest, effects are those of the named class.
-    baseline = first or tuple(name for name in data.classes if name == "rest")
-    return Variable.factor(RESPONSE, np.array(data.classes, object)[data.y], coding, baseline)
+    return data.labels.outcome.variable(RESPONSE, data.y, coding, first)
 
 
 def _covariate(data: Data, name: str) -> Variable:

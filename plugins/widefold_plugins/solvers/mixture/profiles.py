@@ -21,7 +21,8 @@ class Profiles:
     values: Matrix
     """Coordinates by features: the level if it is kept, less `offset`, then the coefficients."""
     offset: float
-    conditions: list[str]
+    conditions: list[list[str]]
+    """Each one's level of each tested variable."""
     to_conditions: Matrix
     """Conditions by coordinates."""
 
@@ -58,8 +59,8 @@ class Profiles:
         return self.values.T @ factorise(self.to_conditions)[1].T
 
 
-def _conditions(design: Design) -> tuple[list[str], Indices]:
+def _conditions(design: Design) -> tuple[list[list[str]], Indices]:
     """The combinations of the tested variables' levels, and a sample of each."""
     variables = [design.variables[name] for name in dict.fromkeys(sum(design.tested, ()))]
     examples = np.unique(np.column_stack([v.codes for v in variables]), axis=0, return_index=True)[1]
-    return [", ".join(v.levels[v.codes[sample]] for v in variables) for sample in examples], examples
+    return [[v.levels[v.codes[sample]] for v in variables] for sample in examples], examples

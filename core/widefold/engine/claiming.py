@@ -1,28 +1,24 @@
-"""A run's folder, which belongs to one run and is never overwritten by another."""
+"""Claims a run's folder, which belongs to one run and is never overwritten by another."""
 
 import glob
-import json
 import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from widefold.engine import checkpoint
 from widefold.engine.checkpoint import Checkpoint
 from widefold.errors import InputError, PluginError
-from widefold.model.file import FILE_NAME, write_model
-from widefold.results.files import whole_file, write_matrix, write_table
-from widefold.results.results import Results
+from widefold.results.folder import SUMMARY, read_summary
+from widefold.results.summary import Summary
 
 logger = logging.getLogger("widefold")
 
 LOCK = ".running"
-SUMMARY = "summary.json"
 
 
 def new_folder(name: str) -> Path:
@@ -52,7 +48,7 @@ def run_folder(folder: Path | None, resume: bool) -> Iterator[Checkpoint]:
         return
     with _claimed(folder, resume):
         resumed = (folder / checkpoint.FILE_NAME).exists()
-        progress = Checkpoint(folder, None if resumed else _finished_summary(folder))
+        progress = Checkpoint(folder)
         try:
             yield progress
         except BaseException as error:
@@ -97,13 +93,13 @@ def _require_usable(folder: Path, resume: bool) -> None:
         raise InputError(f"{folder} already holds files, which are never overwritten. Choose another --out.")
 
 
-def _finished_summary(folder: Path) -> dict[str, Any] | None:
-    if not (folder / SUMMARY).exists():
+def finished_run(folder: Path | None) -> Summary | None:
+    """The summary of a claimed folder, if it has one and nothing to resume from."""
+    if folder is None or (folder / checkpoint.FILE_NAME).exists() or not (folder / SUMMARY).exists():
         return None
-    with suppress(ValueError, LookupError, TypeError):
-        if (summary := json.loads((folder / SUMMARY).read_bytes()))["complete"]:
-            return summary
-    raise InputError(f"{folder} has no checkpoint to resume from. Start anew with another --out.")
+    if not (summary := read_summary(folder)).complete:
+        raise InputError(f"{folder} has no checkpoint to resume from. Start anew with another --out.")
+    return summary
 
 
 @contextmanager
@@ -114,20 +110,3 @@ def _explained(folder: Path) -> Iterator[None]:
         raise InputError(
             f"{folder}: cannot be used for results: {error.strerror}. Choose another --out."
         ) from None
-
-
-def write_results(results: Results, folder: Path) -> None:
-    """The summary comes last, so a folder that has one has everything else."""
-    for name, table in results.tables.items():
-        write_table(table, folder / f"{name}.csv")
-    if results.adjusted:
-        write_matrix(results.adjusted, folder / "adjusted.tsv.gz")
-    if results.model:
-        with whole_file(folder / FILE_NAME) as file:
-            write_model(results.model, file)
-    write_summary(results.summary, folder)
-
-
-def write_summary(summary: dict[str, Any], folder: Path) -> None:
-    with whole_file(folder / SUMMARY) as file:
-        file.write(json.dumps(summary, indent=2, ensure_ascii=False, allow_nan=False).encode())

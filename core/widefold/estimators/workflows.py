@@ -13,8 +13,8 @@ from widefold.plugins.manager import Plugins
 from widefold.stages.method import Method
 from widefold.workflow.loading import parse_workflow, read_workflow
 from widefold.workflow.messages import explain
-from widefold.workflow.schema import Workflow
-from widefold.workflow.steps import ANALYSIS_STAGES, Step
+from widefold.workflow.schema import DataSettings, Workflow
+from widefold.workflow.steps import Step
 
 Use = str | Workflow
 """A method's name, or a workflow."""
@@ -27,6 +27,9 @@ EXTRA: dict[str, dict[str, Any]] = {
     "size": {"screen": "screen.f", "response_type": None},
     "pca": {"output": "scores"},
 }
+
+RESPONSE_TYPES = {"continuous": "numeric"}
+"""By scikit-learn's type of target. Any other is taken as a workflow takes it by default."""
 
 _installed = cache(Plugins)
 
@@ -52,11 +55,11 @@ def default_parameters(use: Use) -> dict[str, Any]:
     return own | EXTRA.get(method.stage, {})
 
 
-def workflow_for(use: Use, parameters: Mapping[str, Any], continuous: bool = False) -> Workflow:
-    """Only the steps that make a model. `continuous` says that the response has fractions."""
+def workflow_for(use: Use, parameters: Mapping[str, Any], target: str = "") -> Workflow:
+    """Only the steps that make a model. `target` is scikit-learn's name for the type of `y`."""
     plain = {name: v.item() if isinstance(v, np.generic) else v for name, v in parameters.items()}
-    workflow = _with_changes(use, plain) if isinstance(use, Workflow) else _of_method(use, plain, continuous)
-    steps = tuple(step for step in workflow.steps if step.stage not in ANALYSIS_STAGES)
+    workflow = _with_changes(use, plain) if isinstance(use, Workflow) else _of_method(use, plain, target)
+    steps = workflow.model_steps
     if not steps:
         raise _gives_no_model(str(workflow.steps[0]))
     return workflow.model_copy(update={"steps": steps})
@@ -69,9 +72,9 @@ def _gives_no_model(name: str) -> InputError:
     )
 
 
-def _of_method(name: str, parameters: dict[str, Any], continuous: bool) -> Workflow:
+def _of_method(name: str, parameters: dict[str, Any], target: str) -> Workflow:
     method = _installed().method(name)
-    if method.stage in ANALYSIS_STAGES:
+    if not method.stage.in_model:
         raise _gives_no_model(name)
     names = EXTRA.get(method.stage, {}).keys() - method.model_fields.keys()
     extra = {key: parameters.pop(key, None) for key in names}
@@ -81,8 +84,8 @@ def _of_method(name: str, parameters: dict[str, Any], continuous: bool) -> Workf
     if screen := extra.get("screen"):
         steps.insert(0, {"use": screen} if isinstance(screen, str) else screen)
     takes = _installed().method(steps[0]["use"]).responses
-    numeric = "numeric" in takes and (continuous or "classes" not in takes)
-    response_type = extra.get("response_type") or ("numeric" if numeric else "classes")
+    likely = RESPONSE_TYPES.get(target, DataSettings().response_type)
+    response_type = extra.get("response_type") or (likely if likely in takes or not takes else takes[0])
     written = {"data": ROLES | {"response_type": response_type}, "step": steps, "validate": {"repeats": 1}}
     return parse_workflow(written, _installed())
 

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// One code per sample for its class, batch and group.
+/// One code per sample for its stratum (such as its class), batch and group.
 #[derive(Clone, Debug)]
-pub struct Design {
-    pub classes: Vec<u32>,
+pub struct Samples {
+    pub strata: Vec<u32>,
     pub batches: Vec<u32>,
     pub groups: Vec<u32>,
 }
@@ -16,25 +16,25 @@ pub struct Design {
 /// The samples of one group, which always move together.
 pub(crate) struct Unit {
     pub samples: Vec<usize>,
-    pub classes: BTreeSet<u32>,
+    pub strata: BTreeSet<u32>,
     pub batches: BTreeSet<u32>,
 }
 
-impl Design {
+impl Samples {
     pub(crate) fn units(&self) -> Vec<Unit> {
         gather(0..self.groups.len(), |&sample| self.groups[sample])
             .map(|samples| Unit {
-                classes: samples.iter().map(|&sample| self.classes[sample]).collect(),
+                strata: samples.iter().map(|&sample| self.strata[sample]).collect(),
                 batches: samples.iter().map(|&sample| self.batches[sample]).collect(),
                 samples,
             })
             .collect()
     }
 
-    /// A class that none of `samples` belongs to, if there is one.
-    pub(crate) fn class_missing_from(&self, samples: &[u32]) -> Option<u32> {
-        let present: BTreeSet<u32> = samples.iter().map(|&s| self.classes[s as usize]).collect();
-        self.classes.iter().copied().find(|class| !present.contains(class))
+    /// A stratum that none of `samples` belongs to, if there is one.
+    pub(crate) fn stratum_missing_from(&self, samples: &[u32]) -> Option<u32> {
+        let present: BTreeSet<u32> = samples.iter().map(|&s| self.strata[s as usize]).collect();
+        self.strata.iter().copied().find(|stratum| !present.contains(stratum))
     }
 }
 

@@ -1,0 +1,148 @@
+"""The one way through a pipeline, for folds, permutations, the final fit, the estimators and `check`.
+
+The grid is walked as a tree, so a step is fitted once for all the candidates that begin alike, and
+steps that read no labels are fitted once for a whole stack of label vectors.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from widefold.data.data import Data
+from widefold.engine.grid import Grid
+from widefold.errors import InputError, listed
+from widefold.model.step import FittedStep
+from widefold.numerics.arrays import Indices, Mask
+from widefold.outcomes.labels import Labels
+from widefold.stages.caller import Caller
+from widefold.stages.fold import Fold, Signatures
+from widefold.stages.selection import Ranking, Screen
+from widefold.stages.transforms import Transform
+
+Place = tuple[int, ...]
+"""A position on each of the grid's first axes."""
+Watcher = Callable[[FittedStep, Data, Data], None]
+"""Told of each fitted transform, with the training data before and after it."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A fold after one option of each transform step. Its training side carries the stack of labels."""
+
+    place: Place
+    fold: Fold
+
+    @cached_property
+    def varying(self) -> Fold:
+        """Without the features that are constant in training, which no predictor is given."""
+        varies = self.fold.train.varying
+        return self.fold if varies.all() else self.fold.columns(np.flatnonzero(varies))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The features that some size rules keep, for a block of label vectors."""
+
+    place: Place
+    """Up to the screen."""
+    rules: Indices
+    vectors: Indices
+    fold: Fold
+    """The one whose columns the signatures list."""
+    signatures: Signatures
+    wanted: Mask
+    """Vectors by rules by the predictor's settings."""
+    ranking: Ranking | None
+
+    @property
+    def labels(self) -> Labels:
+        return self.fold.train.response[self.vectors]
+
+
+def transformed(method: Transform, fold: Fold, caller: Caller, watch: Watcher | None = None) -> Fold:
+    """Both sides of a fold, through a step that is fitted on the training side."""
+    step = FittedStep(method, caller.fit(method, fold.train))
+    rows = caller.training_rows(method, step.state, fold.train)
+    train = step.passed_on(fold.train if rows is None else fold.train.rows(rows), caller)
+    if watch:
+        watch(step, fold.train, train)
+    return Fold(train, step.passed_on(fold.held_out, caller))
+
+
+def holding_none_out(data: Data) -> Fold:
+    return Fold(data, data.showing(batch=True).rows(np.arange(0)))
+
+
+class Walk:
+    def __init__(
+        self, grid: Grid, caller: Caller, wanted: Mask | None = None, watch: Watcher | None = None
+    ) -> None:
+        """`wanted` is candidates by label vectors; by default every candidate, for one vector."""
+        self.grid, self.caller, self.watch = grid, caller, watch
+        self.wanted = np.ones((*grid.shape, 1), bool) if wanted is None else wanted.reshape(*grid.shape, -1)
+
+    def prepared(self, fold: Fold, place: Place = ()) -> Iterator[Prepared]:
+        """The first half, which reads no labels."""
+        if len(place) == len(self.grid.transforms):
+            if self.grid.reads_labels:
+                _require_strata(fold.train.response)
+            yield Prepared(place, fold)
+            return
+        for option, method in enumerate(self.grid.transforms[len(place)]):
+            if self.wanted[*place, option].any():
+                onward = transformed(method, fold, self.caller, self.watch) if method else fold
+                yield from self.prepared(onward, (*place, option))
+
+    def selections(self, prepared: Prepared) -> Iterator[Selection]:
+        """The second half, up to the predictor."""
+        for option, screen in enumerate(self.grid.screens or (None,)):
+            place = (*prepared.place, option)
+            # Vectors by rules by settings.
+            wanted = self.wanted[place].transpose(2, 0, 1)
+            if screen is None:
+                for vectors in self.grid.blocks(wanted.any(axis=(1, 2)), len(prepared.fold.train.features)):
+                    yield _all_features(prepared, place, 0, vectors, wanted, None)
+            elif wanted.any():
+                yield from self._screened(screen, prepared, place, wanted)
+
+    def rankings(self, screen: Screen, train: Data, wanted: Mask) -> Iterator[tuple[Indices, Ranking]]:
+        """For each block of the wanted label vectors."""
+        scorer = self.caller.scorer(screen, train)
+        for vectors in self.grid.blocks(wanted, len(train.features)):
+            yield vectors, self.caller.rank(screen, scorer, train, train.response[vectors])
+
+    def _screened(
+        self, screen: Screen, prepared: Prepared, place: Place, wanted: Mask
+    ) -> Iterator[Selection]:
+        wanted_vectors = np.asarray(wanted.any(axis=(1, 2)))
+        for vectors, ranking in self.rankings(screen, prepared.fold.train, wanted_vectors):
+            sizes = np.column_stack([self.caller.sizes(rule, ranking) for rule in self.grid.rules])
+            asked = wanted[vectors].any(axis=2)
+            # A predictor takes all the features in any order, and sorting them all is slow.
+            whole = asked & (sizes == ranking.usable_count) & bool(self.grid.paths)
+            cut = asked & ~whole
+            order = self.caller.top(screen, ranking, sizes.max(initial=1, where=cut))
+            if cut.any():
+                rules, signatures = np.arange(len(self.grid.rules)), Signatures(order, sizes * cut)
+                problems = wanted[vectors] & cut[..., None]
+                yield Selection(place, rules, vectors, prepared.fold, signatures, problems, ranking)
+            for rule in np.flatnonzero(whole.any(axis=0)).tolist():
+                yield _all_features(prepared, place, rule, vectors[whole[:, rule]], wanted, ranking)
+
+
+def _all_features(
+    prepared: Prepared, place: Place, rule: int, vectors: Indices, wanted: Mask, ranking: Ranking | None
+) -> Selection:
+    fold, rules = prepared.varying, np.array([rule])
+    signatures = Signatures.of_all(len(vectors), len(fold.train.features))
+    return Selection(place, rules, vectors, fold, signatures, wanted[vectors][:, rules], ranking)
+
+
+def _require_strata(labels: Labels) -> None:
+    """Folds hold every stratum, so only a step that drops training samples can lose one."""
+    if lost := [name for name, size in labels.strata().sizes().items() if not size]:
+        raise InputError(
+            f"every training sample of {listed(lost)} is flagged as an outlier. Turn off drop_outliers."
+        )

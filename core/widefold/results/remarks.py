@@ -1,0 +1,35 @@
+"""What a run found on the way to its verdict, as the terminal and the report both say it."""
+
+from collections.abc import Iterator
+
+from widefold.numerics.arrays import Mask
+from widefold.results.results import Results
+from widefold.words import counted, joined
+
+OUTLIERS_NAMED = 5
+
+
+def remarks(results: Results) -> Iterator[str]:
+    if (batch := results.typed_summary.batch) and batch.variance:
+        before, after = (batch.variance[when]["batch"] for when in ("before", "after"))
+        yield f"Batch accounts for {before:.0%} of the variance before adjustment, and {after:.0%} after."
+    if (table := results.tables.get("pca")) is not None:
+        yield _outliers(results, table["outlier"])
+
+
+def _outliers(results: Results, flagged: Mask) -> str:
+    if not flagged.any():
+        return "PCA flags no sample as outlying."
+    names, labels = results.data.samples[flagged], results.data.labels
+    which = f": {joined(names)}" if len(names) <= OUTLIERS_NAMED else ""
+    sentence = f"PCA flags {counted(len(names), 'sample')} as outlying{which}."
+    if labels and len((strata := labels.strata()).levels) > 1:
+        mostly = [
+            f"“{name}”"
+            for code, name in enumerate(strata.levels)
+            if flagged[strata.codes == code].mean() > 0.5
+        ]
+        sentence += (
+            f" They include most of {joined(mostly)}, so that may be biology, not a fault." if mostly else ""
+        )
+    return sentence

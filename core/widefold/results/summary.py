@@ -1,0 +1,166 @@
+"""What summary.json holds, as a typed model. The terminal, the report and MLflow only show it."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from widefold.outcomes.known import StoredOutcome
+from widefold.outcomes.measure import Estimate, Measure, Performance
+from widefold.words import counted, joined, tallied
+
+FORMAT = 2
+BATCH_ONLY = "batch_only"
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Input(_Part):
+    path: str
+    sha256: str
+
+
+class Provenance(_Part):
+    """What a run was made from."""
+
+    workflow: dict[str, Any]
+    """With every default filled in."""
+    inputs: dict[str, Input]
+    versions: dict[str, str | dict[str, int]]
+
+
+class StudySize(_Part):
+    samples: int
+    features: int
+    classes: dict[str, int]
+    batches: int | None
+    groups: int | None
+
+    def __str__(self) -> str:
+        classes = f" ({tallied(self.classes)})" if self.classes else ""
+        counts = {"feature": self.features, "batch": self.batches, "group": self.groups}
+        return joined(
+            [
+                counted(self.samples, "sample") + classes,
+                *(counted(n, noun) for noun, n in counts.items() if n),
+            ]
+        )
+
+
+class Candidate(_Part):
+    """One choice of the workflow's options, with its own score under the lead measure's name."""
+
+    model_config = ConfigDict(extra="allow")
+
+    settings: list[str]
+    """The methods that set it apart from the others."""
+    stages: list[str] = []
+    """The stage of each."""
+    features: float
+    share_of_folds: float
+    final: bool
+
+    def score(self, measure: Measure) -> float:
+        return getattr(self, measure.name)
+
+
+class Alternative(Performance):
+    """What an entry of an `either` scores alone."""
+
+    name: str
+
+
+class Validated(Performance):
+    """What the folds say. All of it is empty if the workflow predicts nothing."""
+
+    repeat_scores: list[float] = Field(default_factory=list)
+    baselines: dict[str, dict[str, float]] = Field(default_factory=dict)
+    """Guessing comes first."""
+    candidates: list[Candidate] = Field(default_factory=list)
+    alternatives: list[Alternative] = Field(default_factory=list)
+
+
+class Batches(_Part):
+    table: dict[str, dict[str, int]] | None = None
+    """Each batch's samples by class."""
+    association: float | None = None
+    variance: dict[str, dict[str, float | None]] | None = None
+    """Its shares "before" and "after" the batch step, each for "batch" and for "class"."""
+
+
+class Finding(_Part):
+    """What a test or cluster step gave."""
+
+    model_config = ConfigDict(extra="allow")
+
+    method: str
+    headline: str
+    table: str | None
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """The method's own `Findings.summary`."""
+        return self.model_extra or {}
+
+
+class Verdict(_Part):
+    supported: bool
+    headline: str
+    explanation: str
+
+
+class Seconds(_Part):
+    total: float = 0.0
+    steps: dict[str, float] = {}
+
+
+class Tracking(_Part):
+    experiment: str | None = None
+    run_name: str | None = None
+
+
+class _Heading(_Part):
+    format: int = FORMAT
+    name: str
+    verdict: Verdict | None = None
+    """None if the workflow predicts nothing."""
+    data: StudySize
+    outcome: StoredOutcome | None
+
+
+class Summary(Provenance, Validated, _Heading):
+    """Its fields run from those of the last base to its own, which is the order of the file."""
+
+    permutation_p: float | None = None
+    permutation_scores: list[float] = Field(default_factory=list)
+    signature_size: int | None
+    batch: Batches | None
+    analyses: list[Finding]
+    model: list[dict[str, Any]]
+    """Each step's settings, and under "fit" its facts about the final fit."""
+    warnings: list[str]
+    complete: bool = False
+    tracking: Tracking = Field(default_factory=Tracking)
+    seconds: Seconds = Field(default_factory=Seconds)
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        """The few to show, if anything was measured. The first is the lead."""
+        return self.outcome.measures[: self.outcome.shown_measures] if self.outcome and self.metrics else ()
+
+    @property
+    def score(self) -> Estimate:
+        return self.estimate(self.measures[0].name)
+
+    @property
+    def rivals(self) -> dict[str, float]:
+        """What each baseline scores by the lead measure, under its name in a sentence."""
+        return {
+            "the batch alone" if name == BATCH_ONLY else "guessing": scores[self.measures[0].name]
+            for name, scores in self.baselines.items()
+        }
+
+    @property
+    def permutations_as_good(self) -> int:
+        return round((self.permutation_p or 0) * (len(self.permutation_scores) + 1)) - 1
