@@ -112,7 +112,7 @@ def tuned_svm(x, y):
 
 
 def tuned_klr(x, y):
-    model = LogisticRegressionCV(Cs=1 / RIDGES, scoring="neg_log_loss")
+    model = LogisticRegressionCV(Cs=np.reciprocal(RIDGES), scoring="neg_log_loss")
     make_pipeline(StandardScaler(), Nystroem(n_components=len(x)), model).fit(x, y)
 
 

@@ -1,7 +1,10 @@
+from collections.abc import Sequence
+from typing import Self
+
 from pydantic import Field
 
 from widefold import Indices, Matrix
-from widefold_plugins.classify.klr import Klr
+from widefold_plugins.classify.klr import RIDGES, Klr
 from widefold_plugins.classify.tuned import settled
 from widefold_plugins.solvers.kernel_logistic.fit import Fit
 from widefold_plugins.solvers.kernel_logistic.sample_search import import_steps
@@ -23,6 +26,10 @@ class Ivm(Klr):
 
     least_change: float = Field(0.001, gt=0, lt=1)
     """Stop when the last three samples together lowered the objective by less than this share."""
+
+    def path(self) -> Sequence[Self]:
+        # Every setting needs a search of its own.
+        return self.trying("ridge", RIDGES[::2])
 
     def expand(self, kernel: Matrix, y: Indices, full: Fit) -> tuple[Indices, Fit]:
         objectives = []

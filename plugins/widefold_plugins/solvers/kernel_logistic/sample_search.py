@@ -5,6 +5,7 @@ The kept samples span a pivoted Cholesky factor Z of the kernel, and the model i
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy.linalg import helmert, solve_triangular
@@ -13,6 +14,7 @@ from widefold import Indices, Matrix, Vector
 from widefold_plugins.solvers.kernel_logistic.fit import Fit, class_ridge, fit_logistic
 
 ALREADY_SPANNED = 1e-8
+_helmert = cache(helmert)
 
 
 def import_steps(kernel: Matrix, y: Indices, ridge: float) -> Iterator[tuple[Indices, Fit]]:
@@ -34,7 +36,7 @@ def import_steps(kernel: Matrix, y: Indices, ridge: float) -> Iterator[tuple[Ind
 def _promised_falls(factor: Matrix, offers: Matrix, residuals: Matrix, y: Indices, ridge: float) -> Vector:
     """Twice what a Newton step in all the coefficients would gain from each offered column."""
     # Scores matter only up to a shift, so the classes' contrasts are the free coordinates.
-    contrasts = helmert(len(residuals))
+    contrasts = _helmert(len(residuals))
     n, free = len(y), len(contrasts)
     chances = np.eye(len(residuals))[y] - residuals.T
     mean = chances @ contrasts.T
