@@ -39,6 +39,7 @@ from .results.remarks import remarks as remarks
 from .results.results import Results as Results
 from .results.summary import Candidate as Candidate
 from .results.summary import Summary as Summary
+from .samples.covariates import Covariates as Covariates
 from .samples.sheet import Sheet as Sheet
 from .samples.units import Units as Units
 from .stages.analysis import Clustering as Clustering

@@ -8,7 +8,7 @@ from widefold.engine.claiming import new_folder, unfinished_folder
 from widefold.engine.run import Options, execute
 from widefold.plugins.manager import Plugins
 from widefold.results.results import Results
-from widefold.study.loading import Given
+from widefold.study.reading import Given
 from widefold.workflow.loading import parse_workflow, read_workflow, with_files
 from widefold.workflow.schema import Workflow
 

@@ -3,7 +3,8 @@ import pytest
 
 import widefold
 from support import workflow_of
-from widefold.study.loading import Given, load_study
+from widefold.study.loading import load_study
+from widefold.study.reading import Given
 from widefold.workflow.loading import parse_workflow
 
 

@@ -8,7 +8,7 @@ import pytest
 from support import command, shifted, write_study
 from widefold import InputError
 from widefold.engine.check import check_workflow
-from widefold.study.loading import Given
+from widefold.study.reading import Given
 from widefold.workflow.loading import read_workflow
 
 WORKFLOW = """seed = 1

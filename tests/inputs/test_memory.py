@@ -95,7 +95,8 @@ def test_without_a_sheet_features_are_in_rows():
 def test_arrays_do_not_import_pandas():
     script = """
 import sys, numpy, widefold
-from widefold.study.loading import Given, load_study
+from widefold.study.reading import Given
+from widefold.study.loading import load_study
 from widefold.workflow.loading import parse_workflow
 plugins = widefold.Plugins()
 workflow = parse_workflow({"data": {"response": "y"}, "step": [{"use": "normalize.log"}]}, plugins)

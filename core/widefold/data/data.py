@@ -13,6 +13,7 @@ from widefold.numerics.arrays import Indices, Mask, Matrix, Names, frozen
 from widefold.numerics.blocks import CACHE_CELLS, MEMORY_CELLS, column_blocks
 from widefold.numerics.factor import Factor
 from widefold.outcomes.labels import Labels
+from widefold.samples.covariates import Covariates
 
 
 class _Values:
@@ -41,6 +42,9 @@ class Data:
     sheet: Mapping[str, Names] = field(default_factory=dict)
     """The sample sheet's columns, as text; an empty cell is ""."""
     seed: int = 0
+    covariates: Covariates | None = None
+    annotations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """What is known of the features: under each column's name, the text for each feature's id."""
 
     @property
     def storage(self) -> Storage:
@@ -95,6 +99,7 @@ class Data:
             labels=self.labels and self.labels.rows(rows),
             batch=self.batch and self.batch.rows(rows),
             group=self.group and self.group.rows(rows),
+            covariates=self.covariates and self.covariates.rows(rows),
             sheet={name: column[rows] for name, column in self.sheet.items()},
         )
 
@@ -111,7 +116,7 @@ class Data:
     def showing(self, *, response: bool = False, batch: bool = False) -> Self:
         """The same matrix with only these annotations."""
         labels, batches = self.labels if response else None, self.batch if batch else None
-        return self._derived(labels=labels, batch=batches, group=None, sheet={})
+        return self._derived(labels=labels, batch=batches, group=None, sheet={}, covariates=None)
 
     def _derived(self, **changes: Any) -> Self:
         """A copy that is spared looking for missing values where there can be none."""

@@ -13,8 +13,9 @@ from widefold.errors import InputError
 from widefold.plugins.manager import Plugins
 from widefold.stages.caller import Caller, require_complete
 from widefold.stages.fold import Fold
-from widefold.study.loading import Given, load_study
+from widefold.study.loading import load_study
 from widefold.study.overview import overview
+from widefold.study.reading import Given
 from widefold.words import printable
 from widefold.workflow.schema import Workflow
 

@@ -30,7 +30,8 @@ from widefold.results.results import Results
 from widefold.results.summary import Seconds, Summary, Tracking
 from widefold.results.verdict import with_verdict
 from widefold.stages.caller import Caller
-from widefold.study.loading import Given, load_study
+from widefold.study.loading import load_study
+from widefold.study.reading import Given
 from widefold.workflow.schema import Workflow
 
 

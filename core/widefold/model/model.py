@@ -27,7 +27,7 @@ from widefold.study.limits import require_memory
 from widefold.study.matrix import LabelledMatrix
 from widefold.study.merging import file_name, with_file_column
 from widefold.study.tidying import passed_over_notes
-from widefold.workflow.schema import FILE_COLUMN
+from widefold.workflow.reading import FILE_COLUMN
 
 Unseen = Literal["refuse", "adjust", "leave"]
 

@@ -1,6 +1,5 @@
 """A response that is a number."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
@@ -14,7 +13,7 @@ from widefold.numerics.variables import Coding, Variable
 from widefold.outcomes.intervals import around_mean_loss
 from widefold.outcomes.measure import Interval, Measure, Predictions, Values
 from widefold.outcomes.outcome import Outcome, ResponseColumn
-from widefold.samples.columns import numbers_of
+from widefold.samples.columns import looks_numeric, numbers_of
 from widefold.samples.units import Units
 
 MOST_NUMBERED_CLASSES = 10
@@ -76,8 +75,7 @@ class Numeric(Outcome):
         texts = column.sheet.column(column.name)
         if len(set(texts)) <= max(2, min(MOST_NUMBERED_CLASSES, len(texts) / SMALLEST_USUAL_CLASS)):
             return False
-        # One typing error must not turn a measurement into classes.
-        return bool(np.mean([bool(re.fullmatch(r"[-+\d.,eE]+", text)) for text in texts]) > 0.8)
+        return looks_numeric(texts)
 
     @classmethod
     def first_settings(cls, column: ResponseColumn, groups: Names) -> tuple[str, dict[str, Any]]:

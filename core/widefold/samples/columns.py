@@ -54,3 +54,8 @@ def numbers_of(sheet: Sheet, samples: Names, name: str) -> Vector:
         sample, text = samples[faulty[0]], texts[faulty[0]]
         raise InputError(f"{sheet.source}: {name} of {sample!r} is {text!r}, not a number. Correct it.")
     return values
+
+
+def looks_numeric(texts: Names) -> bool:
+    """One typing error must not turn a measurement into categories."""
+    return bool(np.mean([bool(re.fullmatch(r"[-+\d.,eE]*\d[-+\d.,eE]*", text)) for text in texts]) > 0.8)

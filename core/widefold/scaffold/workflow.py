@@ -14,7 +14,8 @@ from widefold.plugins.manager import Plugins
 from widefold.scaffold.data_settings import data_settings
 from widefold.scaffold.rendering import render, write_new
 from widefold.stages.caller import Caller
-from widefold.study.loading import Given, Study, load_study
+from widefold.study.loading import Study, load_study
+from widefold.study.reading import Given
 from widefold.words import joined
 from widefold.workflow.loading import parse_workflow
 from widefold.workflow.schema import DataSettings, ValidateSettings, Workflow

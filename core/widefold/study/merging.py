@@ -14,7 +14,7 @@ from widefold.numerics.arrays import as_names
 from widefold.samples.sheet import Sheet
 from widefold.study.limits import require_memory
 from widefold.study.matrix import LabelledMatrix
-from widefold.workflow.schema import FILE_COLUMN
+from widefold.workflow.reading import FILE_COLUMN
 
 
 def file_name(source: str) -> str:

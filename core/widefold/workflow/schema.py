@@ -1,53 +1,42 @@
 """The workflow as a typed model."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
+from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
 from widefold.outcomes.known import ResponseType
 from widefold.stages.method import Method
+from widefold.workflow.reading import FILE_COLUMN, ReadingSettings
+from widefold.workflow.settings import Settings, as_list
 from widefold.workflow.steps import Step, check_order
 
 MOST_REPEATS = 10_000
 MOST_PERMUTATIONS = 1_000_000
-FILE_COLUMN = "matrix_file"
-"""The annotation that says which of several matrices a sample came from."""
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-class _Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
-
-
-class DataSettings(_Settings):
-    matrix: Path | Annotated[tuple[Path, ...], Field(min_length=1)] | None = None
-    samples: Path | None = None
+class DataSettings(ReadingSettings):
     response: str | None = None
     response_type: ResponseType = "classes"
     one_vs_rest: str | None = None
     batch: str | None = None
     group: str | None = None
-    keep: dict[str, Annotated[list[str], BeforeValidator(_as_list)]] = {}
+    keep: dict[str, Annotated[list[str], BeforeValidator(as_list)]] = Field({})
 
     @model_validator(mode="before")
     @classmethod
     def _each_file_is_a_batch(cls, written: Any) -> Any:
-        if isinstance(written, Mapping) and len(_as_list(written.get("matrix"))) > 1:
+        if isinstance(written, Mapping) and len(as_list(written.get("matrix"))) > 1:
             return {"batch": FILE_COLUMN, **written}
         return written
 
     @property
-    def columns(self) -> list[str]:
+    def sheet_columns(self) -> list[str]:
         """The columns of the sample sheet that are named here."""
         return [name for name in (self.response, self.batch, self.group, *self.keep) if name]
 
 
-class ValidateSettings(_Settings):
+class ValidateSettings(Settings):
     folds: Annotated[StrictInt, Field(ge=2, le=1_000_000)] | Literal["leave-one-out", "batch"] = 5
     repeats: StrictInt = Field(5, ge=1, le=MOST_REPEATS)
     permutations: StrictInt = Field(199, ge=0, le=MOST_PERMUTATIONS)
@@ -58,7 +47,7 @@ class ValidateSettings(_Settings):
         return self.repeats if isinstance(self.folds, int) else 1
 
 
-class Workflow(_Settings):
+class Workflow(Settings):
     format: Literal[1] = 1
     name: str = "workflow"
     seed: StrictInt = Field(0, ge=0, lt=2**63)

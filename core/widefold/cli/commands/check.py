@@ -13,7 +13,7 @@ def check(
 ) -> None:
     """Read and audit a workflow's data and show its plan, without fitting a model."""
     from widefold.engine.check import check_workflow
-    from widefold.study.loading import Given
+    from widefold.study.reading import Given
     from widefold.workflow.loading import read_workflow, with_files
 
     plugins = widefold.Plugins()
