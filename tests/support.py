@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from widefold import Classes, Data, Factor, Labels, Numeric, Units
+from widefold import Classes, Data, Factor, Labels, Numeric, Survival, Units
 
 ROOT = Path(__file__).parents[1]
 
@@ -18,7 +18,7 @@ def names(prefix, count):
 
 
 def data_of(x, y=None, batch=None, group=None, sheet=None, seed=0):
-    """What a method receives. Whole-number `y` are classes; floats are a numeric response."""
+    """What a method receives. `y` is classes if whole, else numbers; two columns are survival."""
     x = np.asarray(x, float)
     batch, group = (None if codes is None else Factor.of(map(str, codes)) for codes in (batch, group))
     sheet = {name: np.array([str(v) for v in values], dtype=object) for name, values in (sheet or {}).items()}
@@ -26,7 +26,13 @@ def data_of(x, y=None, batch=None, group=None, sheet=None, seed=0):
     if y is None:
         return data
     y = np.asarray(y)
-    outcome = Numeric() if y.dtype.kind == "f" else Classes(names=tuple(names("c", y.max() + 1)))
+    outcome = (
+        Survival()
+        if y.ndim == 2
+        else Numeric()
+        if y.dtype.kind == "f"
+        else Classes(names=tuple(names("c", y.max() + 1)))
+    )
     return data.with_labels(Labels(y[None], outcome, Units.of(len(x), batch, group, seed)))
 
 

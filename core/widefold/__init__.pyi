@@ -30,6 +30,7 @@ from .outcomes.measure import Performance as Performance
 from .outcomes.measure import Predictions as Predictions
 from .outcomes.numeric import Numeric as Numeric
 from .outcomes.outcome import Outcome as Outcome
+from .outcomes.survival import Survival as Survival
 from .plugins.manager import Plugins as Plugins
 from .plugins.markers import LazyMethod as LazyMethod
 from .plugins.markers import hook as hook
@@ -54,6 +55,7 @@ from .stages.prediction import PathFitter as PathFitter
 from .stages.prediction import PathScorer as PathScorer
 from .stages.prediction import PathScores as PathScores
 from .stages.prediction import Predictor as Predictor
+from .stages.prediction import Regressor as Regressor
 from .stages.prediction import StackedClassifier as StackedClassifier
 from .stages.prediction import applied as applied
 from .stages.prediction import each_signature as each_signature

@@ -34,6 +34,8 @@ class Neighbours(widefold.Predictor):
     stage = widefold.Stage("guess", 40, "The response was guessed by")
     responses = ("numeric",)
 
+    calibrate: bool = False
+    """Off."""
     count: int | None = None
     """How many."""
 

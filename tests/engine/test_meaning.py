@@ -1,7 +1,5 @@
 """Each number of a run means what the manual says: it is checked against a computation of its own."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
@@ -36,7 +34,9 @@ def platt_slope(margin, y, repeats=1):
             (target * special.log_expit(slope * own) + (1 - target) * special.log_expit(-slope * own)) / size
         ).sum()
 
-    return optimize.minimize_scalar(loss, bounds=(1e-3, 1e3), options={"xatol": 1e-9}).x
+    return optimize.minimize_scalar(
+        loss, bounds=(2e-3 / (margin**2).mean() ** 0.5, 1e3), options={"xatol": 1e-9}
+    ).x
 
 
 def test_a_folds_probabilities_are_calibrated_on_its_inner_folds_alone():
@@ -47,7 +47,7 @@ def test_a_folds_probabilities_are_calibrated_on_its_inner_folds_alone():
         for other in set(fold) - {outer}:
             inner[fold == other] = margins((fold != outer) & (fold != other), fold == other)
         slope = platt_slope(inner[fold != outer], Y[fold != outer])
-        expected = special.expit(slope * margins(fold != outer, fold == outer))
+        expected = special.expit(slope * margins(fold != outer, fold == outer) + special.logit(Y.mean()))
         assert table["p_1"][fold == outer] == pytest.approx(expected, abs=1e-3)
 
 
@@ -79,12 +79,12 @@ def test_diproperm_reads_the_adjusted_matrix():
     assert results.summary["analyses"][0]["statistic"] == pytest.approx(gap)
 
 
-def test_the_permutation_p_is_that_of_the_first_repeat():
+def test_the_permutation_p_is_that_of_the_mean_over_the_repeats():
     summary = run(*SIGNATURE, x=shifted(n=45, shift=0)[0], repeats=8, permutations=99).summary
     null, repeats = np.array(summary["permutation_scores"]), summary["repeat_scores"]
     p = [(1 + (null >= score - 1e-12).sum()) / 100 for score in (repeats[0], max(repeats), np.mean(repeats))]
     assert len(set(p)) == 3
-    assert summary["permutation_p"] == pytest.approx(p[0])
+    assert summary["permutation_p"] == pytest.approx(p[2])
 
 
 def test_one_vs_rest_sets_the_named_class_against_the_others():
@@ -102,23 +102,25 @@ def test_keep_applies_to_every_column_that_it_names():
     assert np.array_equal(results.data.x, X[np.isin(site, keep["site"]) & (sex == 0)])
 
 
-def wilson(share, count):
-    """The shares from which the observed one lies 1.96 standard errors away."""
-    pull = stats.norm.ppf(0.975) ** 2 / count
-    return sorted(np.roots([1 + pull, -2 * share - pull, share**2]))
+def clopper_pearson(share, count):
+    """The shares under which the observed one lies in a tail of 2.5%."""
+    hits, misses = share * count, (1 - share) * count
+    return [stats.beta.ppf(0.025, hits, misses + 1), stats.beta.ppf(0.975, hits + 1, misses) if misses else 1]
 
 
 @pytest.mark.parametrize(("group_size", "independent"), [(1, 48), (4, 12)])
-def test_intervals_are_wilsons_on_the_number_of_groups(group_size, independent):
+def test_intervals_are_clopper_pearsons_on_the_number_of_groups(group_size, independent):
     x, _ = shifted(n=48, shift=0)
     group = np.arange(48) // group_size
     x[:, :5] += 0.9 * (group % 2)[:, None]
     summary = run(*SIGNATURE, x=x, y=group % 2, data={"group": "id"}, columns={"id": group}).summary
     for name, information in {"accuracy": 1, "balanced_accuracy": 1, "auc": 0.75}.items():
-        expected = wilson(summary["metrics"][name], independent / 1.5 * information)
+        expected = clopper_pearson(summary["metrics"][name], independent / 1.5 * information)
         assert summary["intervals"][name] == pytest.approx(expected, abs=1e-6), name
     recall = summary["metrics"]["recall"]["1"]
-    assert summary["intervals"]["recall"]["1"] == pytest.approx(wilson(recall, independent / 3), abs=1e-6)
+    assert summary["intervals"]["recall"]["1"] == pytest.approx(
+        clopper_pearson(recall, independent / 3), abs=1e-6
+    )
 
 
 def test_each_alternative_reports_what_it_scores_alone():
@@ -131,31 +133,20 @@ def test_each_alternative_reports_what_it_scores_alone():
         assert alternative["metrics"]["log_loss"] == pytest.approx(expected["metrics"]["log_loss"], rel=1e-4)
 
 
-def test_stability_counts_the_signature_that_each_fold_chose():
-    x, y = shifted(n=45, shift=0.8, marked=12, seed=2)
-    sizes = [1, 4, 16, 64]
-    results = run("screen.f", {"use": "size.top", "tune": {"k": sizes}}, "classify.dwd", x=x, y=y)
-    fold = results.tables["predictions"]["fold"]
-
-    def best(rows, size):
-        return np.argsort(-AnovaF().score(data_of(x[rows], y[rows])))[:size]
-
-    def inner_score(outer, size):
-        predicted = np.empty_like(y)
-        for other in set(fold) - {outer}:
-            train = (fold != outer) & (fold != other)
-            z = x[:, best(train, size)]
-            state = Dwd().fit(data_of(z[train], y[train]))
-            predicted[fold == other] = Dwd().apply(state, data_of(z[fold == other])).argmax(axis=1)
-        return round(np.mean([(predicted == y)[(fold != outer) & (y == k)].mean() for k in (0, 1)]), 10)
-
-    chosen = {
-        outer: max(sizes, key=lambda size, outer=outer: inner_score(outer, size)) for outer in set(fold)
-    }
-    assert len(set(chosen.values())) > 1
-    uses = Counter(feature for outer, size in chosen.items() for feature in best(fold != outer, size))
-    stability = results.features.set_index("feature")["stability"]
-    assert stability[stability > 0].to_dict() == {str(feature): count / 5 for feature, count in uses.items()}
+def test_stability_is_how_often_a_disjoint_half_selects_the_feature_too():
+    x, y = shifted(n=45, shift=1.3, marked=12, seed=2)
+    results = run("screen.f", {"use": "size.top", "tune": {"k": [1, 16]}}, "classify.dwd", x=x, y=y)
+    assert results.summary["signature_size"] == 16
+    halves = [results.data.response.halves(number) for number in range(10)]
+    scores = np.array(
+        [[AnovaF().score(data_of(x[half == side], y[half == side])) for side in (0, 1)] for half in halves]
+    )
+    selected = (-scores).argsort().argsort() < 16
+    twice = 2 * selected.all(axis=1).sum(axis=0)
+    expected = twice / np.maximum(selected.sum(axis=(0, 1)), np.minimum(twice + 2, 20))
+    assert results.features.set_index("feature")["stability"][
+        list(map(str, range(200)))
+    ].tolist() == pytest.approx(expected)
 
 
 def test_dropped_outliers_train_no_later_step_but_are_scored():

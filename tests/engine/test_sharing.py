@@ -51,13 +51,20 @@ def plain_nested_loop(x, y, fold):
 @pytest.mark.parametrize("class_count", [2, 3])
 def test_predictions_and_null_scores_equal_a_plain_loop(tmp_path, class_count):
     x, y = shifted(n=47, shift=0.8, class_count=class_count)
-    results = widefold.run(workflow_of(write_study(tmp_path, x, y=y), *STEPS, permutations=3))
+    results = widefold.run(workflow_of(write_study(tmp_path, x, y=y), *STEPS, repeats=2, permutations=3))
     table = results.tables["predictions"]
-    assert (table["predicted"].astype(int) == plain_nested_loop(x, y, table["fold"])).all()
-    labels = results.data.response
+    repeats = table["fold"].reshape(2, -1)
+    assert (
+        table["predicted"].astype(int) == np.ravel([plain_nested_loop(x, y, fold) for fold in repeats])
+    ).all()
     null = [
-        metrics.balanced_accuracy_score(shuffled, plain_nested_loop(x, shuffled, table["fold"]))
-        for shuffled in labels.permuted(3, within=labels.split(5)).values
+        np.mean(
+            [
+                metrics.balanced_accuracy_score(shuffled, plain_nested_loop(x, shuffled, fold))
+                for fold in repeats
+            ]
+        )
+        for shuffled in results.data.response.permuted(3).values
     ]
     assert results.summary["permutation_scores"] == pytest.approx(null)
 
@@ -114,7 +121,7 @@ def test_metrics_agree_with_scikit_learn(tmp_path, class_count):
     table = results.tables["predictions"]
     predicted = table["predicted"].astype(int)
     chances = np.column_stack([table[f"p_{k}"] for k in range(class_count)])
-    assert (chances.argmax(axis=1) == predicted).all()
+    assert ((chances / np.bincount(y)).argmax(axis=1) == predicted).all()
     binary_or_all = chances[:, 1] if class_count == 2 else chances
     expected = {
         "accuracy": metrics.accuracy_score(y, predicted),

@@ -43,8 +43,8 @@ def test_check_describes_the_study_and_writes_nothing(tmp_path):
     process = command("check", saved(tmp_path, x=x), cwd=tmp_path)
     assert (process.returncode, process.stderr) == (0, "")
     text = " ".join(process.stdout.split())
-    # Two candidates on 15 training sets in each repeat; then on 10 inner sets, and one on 5 outer.
-    fits = 2 * 15 * 2 + 10 * (2 * 10 + 5)
+    # Two candidates on 15 training sets in each repeat; then on its 10 inner sets, and one on its 5 outer.
+    fits = 2 * 15 * 2 + 10 * 2 * (2 * 10 + 5)
     for fact in ["20 samples, 40 features", "Scale counts", "Missing values none", "Constant features 1"]:
         assert fact in text
     for fact in ["samples s0 = s2", "Classes 0: 10, 1: 10", "batch 0 1 a 4 4 b 6 6", f"Fits {fits},"]:

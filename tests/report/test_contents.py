@@ -25,7 +25,7 @@ def test_a_full_workflow_has_every_part(tmp_path, report_of):
         *("Outlier map", "ROC curve", "Permutation test", "Calibration", "Performance against size"),
         *("Heat map", "Screening scores", "Stability"),
     }
-    assert "The model tells “1” from “0”." in report.text
+    assert "The model tells samples whose “y” is 1 from those where it is 0." in report.text
     assert "Of 19 runs on shuffled labels, none did as well." in report.text
     assert sum(report.plots["Permutation test"]["data"][0]["y"]) == 19
     assert report.tables["Batch against class"][1:] == [["0", "10", "10"], ["1", "10", "10"]]
@@ -63,7 +63,7 @@ def test_the_heat_map_holds_the_prepared_values_by_class(tmp_path, report_of):
         ([0.7, 0.9], 0.5, None, "appears to tell"),
         ([0.7, 0.9], 0.5, 0.2, "does not show"),
         ([0.45, 0.9], 0.4, 0.01, "only weak evidence"),
-        ([0.7, 0.9], 0.8, 0.01, "no better than the batch alone"),
+        ([0.7, 0.9], 0.8, 0.01, "the batch alone may explain it"),
         ([0.7, 0.9], 0.8, None, "does not show"),
         ([0.45, 0.9], 0.4, 0.2, "does not show"),
     ],
@@ -72,6 +72,7 @@ def test_the_verdict_claims_only_what_is_shown(tmp_path, interval, batch_only, p
     x, y = shifted(p=10)
     results = widefold.run(workflow_of(write_study(tmp_path, x, y=y), "classify.mean_difference"), jobs=1)
     summary = results.summary | {
+        "beyond": {},
         "intervals": {"balanced_accuracy": interval},
         "baselines": results.summary["baselines"] | {"batch_only": {"balanced_accuracy": batch_only}},
         "permutation_p": p,
@@ -88,12 +89,33 @@ def test_noise_is_not_presented_as_a_finding(tmp_path, report_of):
     assert "This study does not show that the model tells" in report.text
 
 
-def test_calibration_weights_unequal_classes_equally(tmp_path, report_of):
+def test_the_calibration_plot_is_at_the_observed_prevalence(tmp_path, report_of):
     x, y = np.random.default_rng(0).normal(size=(200, 5)), np.arange(200) < 20
     points = report_of(write_study(tmp_path, x, y=y), "classify.mean_difference").plots["Calibration"][
         "data"
     ][1]
-    assert points["y"][np.argmax(points["marker"]["size"])] == pytest.approx(0.5, abs=0.1)
+    assert [points[axis][np.argmax(points["marker"]["size"])] for axis in "xy"] == pytest.approx(
+        [0.1, 0.1], abs=0.03
+    )
+
+
+@pytest.mark.parametrize(
+    ("roles", "figures"),
+    [
+        ({"response_type": "numeric"}, {"Observed against predicted"}),
+        ({"response_type": "survival", "event": "died"}, {"Survival by risk group", "Calibration"}),
+    ],
+)
+def test_numbers_and_survival_have_their_own_figures(tmp_path, report_of, roles, figures):
+    x, _ = shifted(n=60, shift=0)
+    data = write_study(tmp_path, x, y=np.exp(x[:, 0] + x[:, 1]), died=np.arange(60) % 4 > 0, age=x[:, 1])
+    report = report_of(data | roles | {"covariates": ["age"]}, "screen.sis", "regress.ridge", permutations=19)
+    assert figures <= report.plots.keys()
+    assert [row[0] for row in report.tables["Against the baselines"][1:4]] == [
+        "The model",
+        "Guessing",
+        "The covariates alone",
+    ]
 
 
 @pytest.mark.parametrize("shape", [(12, 50), (12, 2), (3, 1)])

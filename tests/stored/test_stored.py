@@ -48,14 +48,21 @@ def test_a_stored_model_predicts_what_it_did_even_when_saved_again(name, tmp_pat
     assert_predicts_as_it_did(widefold.load_model(tmp_path / "again"), name)
 
 
-def test_the_stored_workflow_gives_the_stored_run(tmp_path):
+def test_the_stored_workflow_runs_as_it_was_written(tmp_path):
+    """Its folds are drawn in another way now, so only what does not come from them is compared."""
     results = widefold.run(STORED / "workflow.toml", out=tmp_path / "run")
-    circumstances = ("format", "workflow", "inputs", "versions", "seconds")
-    findings = {key: value for key, value in SUMMARY.items() if key not in circumstances}
-    assert_holds(results.summary, findings, 1e-6)
+    for section in ("step", "validate", "seed"):
+        assert_holds(results.summary["workflow"][section], SUMMARY["workflow"][section], 0)
+    assert_holds(results.summary, {key: SUMMARY[key] for key in ("data", "batch")}, 1e-6)
     for file in STORED.glob("run/*.csv"):
-        pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "run" / file.name), pd.read_csv(file), rtol=1e-6)
-    assert_predicts_as_it_did(results.model, "run")
+        now, then = pd.read_csv(tmp_path / "run" / file.name), pd.read_csv(file)
+        assert (len(now), set(then) - set(now)) == (len(then), set())
+    pd.testing.assert_frame_equal(results.pca, pd.read_csv(STORED / "run/pca.csv"), rtol=1e-6)
+
+
+def test_the_stored_summary_opens_whole():
+    stored = {key: value for key, value in SUMMARY.items() if key != "format"}
+    assert_holds(widefold.read_summary(STORED / "run").model_dump(mode="json"), stored, 0)
 
 
 def test_the_stored_run_is_tracked(tmp_path):

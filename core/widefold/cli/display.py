@@ -5,7 +5,7 @@ import textwrap
 from widefold.outcomes.measure import Estimate
 from widefold.results.remarks import remarks
 from widefold.results.results import Results
-from widefold.results.summary import Summary
+from widefold.results.summary import BATCH_ONLY, Figure, Summary
 from widefold.words import counted, printable
 
 FEATURES_SHOWN = 10
@@ -31,8 +31,8 @@ def display(results: Results) -> str:
     return printable("\n\n".join("\n".join(lines) for lines in sections if lines))
 
 
-def _with_interval(estimate: Estimate) -> str:
-    return f"{estimate.value:.2f}  (95% interval {estimate.span()})"
+def _with_interval(estimate: Estimate | Figure) -> str:
+    return f"{estimate.value:.2f}  (95% interval {estimate.low:.2f} to {estimate.high:.2f})"
 
 
 def _scores(summary: Summary) -> list[str]:
@@ -41,6 +41,12 @@ def _scores(summary: Summary) -> list[str]:
     lead, *others = summary.measures
     rows = {lead.title: _with_interval(summary.score)}
     rows |= {f"  from {name}": f"{score:.2f}" for name, score in summary.rivals.items()}
+    if summary.gain:
+        rows["  gain over the covariates"] = _with_interval(summary.gain)
+    if summary.new_batch:
+        rows["  on a batch left out"] = _with_interval(summary.new_batch.estimate(lead.name))
+    if within := summary.beyond.get(BATCH_ONLY):
+        rows["Concordance within batches"] = _with_interval(within.matched)
     rows |= {measure.title: _with_interval(summary.estimate(measure.name)) for measure in others}
     if summary.permutation_p is not None:
         as_good = f"{summary.permutations_as_good:,} of {len(summary.permutation_scores):,}"
@@ -49,7 +55,7 @@ def _scores(summary: Summary) -> list[str]:
         )
     return [
         "On samples that no step was fitted to:",
-        *(f"  {name:<24}{value}" for name, value in rows.items()),
+        *(f"  {name:<{max(map(len, rows)) + 2}}{value}" for name, value in rows.items()),
     ]
 
 
@@ -67,13 +73,22 @@ def _alternatives(summary: Summary) -> list[str]:
 def _signature(results: Results) -> list[str]:
     summary, table = results.typed_summary, results.tables.get("features")
     final = [setting for candidate in summary.candidates if candidate.final for setting in candidate.settings]
-    lines = [f"Chosen for the final model: {', '.join(final)}"] if final else []
+    members = sum(bool(candidate.share_of_model) for candidate in summary.candidates)
+    chosen = (
+        f"The final model averages {members} candidates, led by"
+        if members > 1
+        else "Chosen for the final model:"
+    )
+    lines = [f"{chosen} {', '.join(final)}"] if final else []
     if table is None:
         return lines
     lines.append(f"The signature has {counted(len(results.signature_rows), 'feature')}.")
     if (rows := results.signature_rows[:FEATURES_SHOWN]).size:
         names, shares = table["feature"][rows], table["stability"][rows]
         width = max(*map(len, names), len("Top features")) + 2
-        lines.append(f"  {'Top features':<{width}}Stability (share of folds that chose it)")
-        lines += [f"  {name:<{width}}{share:.0%}" for name, share in zip(names, shares, strict=True)]
+        lines.append(f"  {'Top features':<{width}}Stability (chance of recurring in a new study)")
+        lines += [
+            f"  {name:<{width}}{f'{share:.0%}' if share >= 0 else 'unknown'}"
+            for name, share in zip(names, shares, strict=True)
+        ]
     return lines

@@ -31,7 +31,7 @@ def require_suitable(workflow: Workflow, data: Data, caller: Caller) -> None:
 
 def check_workflow(workflow: Workflow, plugins: Plugins, given: Given) -> Iterator[str]:
     """Describes the study and then the plan, a paragraph at a time. Raises InputError where a run would."""
-    study, grid = load_study(workflow, plugins, given), Grid.for_folds(workflow)
+    study, grid = load_study(workflow, plugins, given), Grid.for_workflow(workflow)
     yield _table(overview(study))
     require_suitable(workflow, study.data, Caller())
     plan, notes = checked_plan(study.data, grid, workflow.validation) if grid.reads_labels else (None, [])
@@ -46,7 +46,10 @@ def _rehearse(workflow: Workflow, data: Data, plan: Plan | None) -> None:
     """Walks up to the first step that reads labels: on the smallest training set, and on all samples."""
     if plan:
         smallest = min(plan.training_sets, key=lambda rows: len(rows.train))
-        _prepare(Grid.for_folds(workflow), Fold(data.rows(smallest.train), data.rows(smallest.held_out)))
+        _prepare(
+            Grid.of(workflow.model_steps).in_folds(plan.whole_batches),
+            Fold(data.rows(smallest.train), data.rows(smallest.held_out)),
+        )
     _prepare(Grid.of(workflow.model_steps), holding_none_out(data))
     for method, given in analysis_inputs(workflow, data, Caller()):
         require_complete(method, given)
@@ -75,7 +78,7 @@ def _facts(workflow: Workflow, grid: Grid, plan: Plan | None) -> dict[str, str]:
     )
     return facts | {
         "Folds": f"{folds:,}, repeated {repeats:,} times" if repeats > 1 else f"{folds:,}",
-        "Permutations": f"{permutations:,}" if grid.paths else "none, as there is no classifier",
+        "Permutations": f"{permutations:,}" if grid.paths else "none, as nothing is predicted",
         "Fits": f"{planned_fits(plan, grid, permutations):,}, and the final one on all samples",
     }
 

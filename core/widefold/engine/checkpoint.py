@@ -95,7 +95,13 @@ class Checkpoint:
 
 
 def _key(task: Task) -> str:
-    parts = task.train, task.held_out, task.labels.values, task.wanted
-    return "".join(hashlib.sha256(part.tobytes()).hexdigest()[:32] for part in parts) + str(
-        task.records_signatures
+    parts: tuple[Any, ...] = (
+        task.train,
+        task.held_out,
+        task.labels.values,
+        task.wanted,
+        np.array([task.whole_batches, task.records_signatures]),
     )
+    if task.labels.covariates is not None:
+        parts += (task.labels.covariates,)
+    return "".join(hashlib.sha256(part.tobytes()).hexdigest()[:32] for part in parts)

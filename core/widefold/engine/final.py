@@ -1,43 +1,36 @@
-"""The fit on all samples: the walk with one candidate and one label vector, keeping what it passes."""
+"""The fit on all samples: the walk with the chosen candidates and one label vector."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from widefold.data.data import Data
 from widefold.engine.grid import Grid
+from widefold.engine.members import FeatureOrder, Member, fit_members, signature_of
+from widefold.engine.nested import Choice
 from widefold.engine.variance import Shares, variance_shares
-from widefold.engine.walk import Prepared, Selection, Walk, holding_none_out
+from widefold.engine.walk import Walk, holding_none_out, with_offsets
 from widefold.errors import listed
+from widefold.model.covariates import FittedCovariates
 from widefold.model.model import Model
 from widefold.model.step import FittedStep
-from widefold.numerics.arrays import Indices, Names, State, Table, Vector
+from widefold.numerics.arrays import Names, Table, Vector
 from widefold.results.previews import Previews, head_of, spread_of
 from widefold.stages.caller import Caller
 from widefold.stages.method import Method
 from widefold.stages.prediction import Predictor
-from widefold.stages.selection import Ranking, Screen, SizeRule
 from widefold.stages.transforms import BatchAdjuster, Decomposition, Transform
 from widefold.workflow.steps import Step
 
 
-@dataclass(frozen=True)
-class FeatureOrder:
-    """All the features that reached the screen, or a predictor that selects its own, best first."""
-
-    features: Names
-    columns: Indices
-    """Where each stood."""
-    scores: Vector | None = None
-
-    def scores_by_column(self) -> Vector | None:
-        return None if self.scores is None else self.scores[self.columns.argsort()]
-
-
 class FinalFit:
-    def __init__(self, methods: Sequence[Method], data: Data, caller: Caller) -> None:
+    @classmethod
+    def of(cls, methods: Sequence[Method], data: Data, caller: Caller) -> "FinalFit":
+        """Of one method for each step."""
+        grid = Grid.of([Step(alternatives=((method,),)) for method in methods])
+        return cls(grid, Choice.untuned(grid, data.labels), data, caller)
+
+    def __init__(self, grid: Grid, choice: Choice, data: Data, caller: Caller) -> None:
         self._data, self._caller = data, caller
         self._everyone = data
         """As the steps so far leave them, including any samples that were dropped from training."""
@@ -54,15 +47,28 @@ class FinalFit:
         """What the batch step gave for every sample, if it is to be saved."""
         self.variance: dict[str, Shares] | None = None
 
-        grid = Grid.of([Step(alternatives=((method,),)) for method in methods])
-        walk = Walk(grid, caller, watch=self._keep_transform)
-        (prepared,) = walk.prepared(holding_none_out(data))
-        if grid.reads_labels:
-            (selection,) = walk.selections(prepared)
-            self._keep_selection(grid, prepared, selection)
+        self._calibration = choice.calibration
+        self._origin: Vector | None = None
+        self._covariates: FittedCovariates | None = None
 
-    def model(self, calibration: State, batch_column: str | None) -> Model:
-        return Model.of(self.steps, self.signature, self._data, calibration, batch_column)
+        labels, of_covariates = (
+            with_offsets(data.labels) if data.labels and grid.reads_labels else (None, None)
+        )
+        walk = Walk(grid, caller, choice.blend.shares > 0, watch=self._keep_transform)
+        (prepared,) = walk.prepared(holding_none_out(data.with_labels(labels) if labels else data))
+        if labels is None:
+            return
+        members = fit_members(walk, prepared, choice.blend)
+        self._keep_members(members, prepared.fold.train)
+        if grid.paths:
+            empty = labels.outcome.empty_scores(prepared.fold.train.response.values)[0]
+            self._origin = empty * (of_covariates is None) - empty * choice.blend.weights.sum()
+        if data.covariates and prepared.clearing:
+            self._covariates = FittedCovariates(data.covariates.codings, prepared.clearing, of_covariates)
+
+    def model(self, batch_column: str | None) -> Model:
+        model = Model.of(self.steps, self.signature, self._data, self._calibration, batch_column)
+        return replace(model, origin=self._origin, covariates=self._covariates)
 
     def _keep(self, step: FittedStep, was_fitted: bool = False) -> None:
         method = step.method
@@ -92,52 +98,23 @@ class FinalFit:
             self.notes += _dropped_batch_notes(train, self._everyone)
         self._keep(replace(step, state=method.as_final(step.state)), was_fitted=True)
 
-    def _keep_selection(self, grid: Grid, prepared: Prepared, selection: Selection) -> None:
-        train, signatures = prepared.fold.train, selection.signatures
-        kept = np.flatnonzero(train.varying) if signatures.whole else signatures.columns(0, 0)
-        self.signature = train.features[kept]
-        if selection.ranking:
-            self._keep_ranking(grid.screens[0], grid.rules[0], selection.ranking, train.features, kept)
-            train = train.columns(kept)
-        if grid.paths:
-            # With no size step, it is the predictor's own that leaves out the constant features.
-            self._keep_predictor(
-                grid.paths[0].predictor, train, None if len(kept) == len(train.features) else kept
+    def _keep_members(self, members: list[Member], train: Data) -> None:
+        for member in members:
+            self.notes += member.notes
+            for step in member.steps:
+                self._keep(step, was_fitted=bool(step.state))
+            if len(members) > 1:
+                self.described[-1]["share"] = member.share
+        used = signature_of(members, train)
+        self.signature, self.ranked = train.features[used], members[0].ranked
+        if not used.size and isinstance(self.steps[-1].method, Predictor):
+            alike = (
+                "the model is that of the covariates"
+                if train.covariates
+                else "every sample gets the same prediction"
             )
+            self.notes.append(f"No feature is selected, so {alike}.")
         self.previews.signature = head_of(self.signature, self._everyone)
-
-    def _keep_ranking(
-        self, screen: Screen, rule: SizeRule, ranking: Ranking, features: Names, kept: Indices
-    ) -> None:
-        usable = self._caller.top(screen, ranking, ranking.usable_count)[0]
-        order = np.concatenate([usable, np.flatnonzero(~ranking.usable)])
-        self.ranked = FeatureOrder(
-            features[order], order, np.where(ranking.usable, ranking.scores[0], 0.0)[order]
-        )
-        self.signature = self.ranked.features[: len(kept)]
-        self.notes += [f"{rule.name}: {note}" for note in rule.size_notes(ranking, len(kept))]
-        self._keep(FittedStep(screen))
-        self._keep(FittedStep(rule, columns=kept))
-
-    def _keep_predictor(self, predictor: Predictor, given: Data, columns: Indices | None) -> None:
-        step = FittedStep(predictor, columns=columns)
-        train, labels = step.passed_on(given, self._caller), given.response
-        if train.features.size:
-            step = replace(step, state=self._caller.fit(predictor, train))
-            if (chosen := self._caller.chosen(predictor, step.state)) is not None:
-                self.signature = train.features[chosen]
-                self.ranked = self.ranked or _led_by(
-                    chosen if columns is None else columns[chosen], given.features
-                )
-        if self.signature is None or not self.signature.size:
-            step = replace(step, constant=labels.outcome.empty_scores(labels.values)[0])
-            self.notes.append("No feature is selected, so every sample gets the same prediction.")
-        self._keep(step, was_fitted=bool(train.features.size))
-
-
-def _led_by(chosen: Indices, features: Names) -> FeatureOrder:
-    order = np.concatenate([chosen, np.setdiff1d(np.arange(len(features)), chosen)])
-    return FeatureOrder(features[order], order)
 
 
 def _dropped_batch_notes(train: Data, everyone: Data) -> list[str]:

@@ -1,7 +1,7 @@
 """The candidates: every combination of the steps' options, at every setting of its predictor's path."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Self, TypeVar
@@ -10,6 +10,9 @@ import numpy as np
 
 from widefold.numerics.arrays import Indices, Mask
 from widefold.numerics.blocks import MEMORY_CELLS, runs
+from widefold.outcomes.classes import Classes
+from widefold.outcomes.known import OUTCOMES
+from widefold.outcomes.outcome import Outcome
 from widefold.stages.method import Method
 from widefold.stages.prediction import Predictor
 from widefold.stages.selection import Screen, SizeRule
@@ -50,10 +53,13 @@ class Grid:
     screens: tuple[Screen, ...]
     rules: tuple[SizeRule, ...]
     paths: tuple[Path, ...]
+    averages: bool = False
+    """Whether the model is a weighted sum of candidates, and not the best one alone."""
+    has_covariates: bool = False
+    outcome: type[Outcome] = Classes
 
     @classmethod
     def of(cls, steps: Sequence[Step]) -> Self:
-        """For fitting on all samples."""
         predictors = _options(steps, Predictor)  # type: ignore[type-abstract]
         settings = [tuple(predictor.path()) for predictor in predictors]
         return cls(
@@ -65,12 +71,20 @@ class Grid:
         )
 
     @classmethod
-    def for_folds(cls, workflow: Workflow) -> Self:
-        grid, whole_batches = cls.of(workflow.model_steps), workflow.validation.folds == "batch"
-        transforms = (
-            tuple(method and method.in_fold(whole_batches) for method in axis) for axis in grid.transforms
+    def for_workflow(cls, workflow: Workflow) -> Self:
+        return replace(
+            cls.of(workflow.model_steps),
+            averages=workflow.validation.choose == "average",
+            has_covariates=bool(workflow.data.covariates),
+            outcome=OUTCOMES[workflow.data.response_type],
         )
-        return cls(grid.steps, tuple(transforms), grid.screens, grid.rules, grid.paths)
+
+    def in_folds(self, whole_batches: bool) -> Self:
+        """With the transforms as folds use them, which may hold out `whole_batches`."""
+        transforms = (
+            tuple(method and method.in_fold(whole_batches) for method in axis) for axis in self.transforms
+        )
+        return replace(self, transforms=tuple(transforms))
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -92,8 +106,23 @@ class Grid:
         return bool(self.screens or self.paths)
 
     @property
+    def calibrates(self) -> bool:
+        return any(path.predictor.calibrate for path in self.paths)
+
+    @property
+    def weighs(self) -> bool:
+        """Whether the inner folds give candidates weights other than 0 and 1."""
+        matters = self.has_covariates or (self.calibrates and self.outcome.lead.reads_scale)
+        return bool(self.paths) and (matters or (self.averages and self.combination_count > 1))
+
+    @property
+    def chooses(self) -> bool:
+        """Whether the lead measure depends on the inner folds."""
+        return self.size > 1 or self.weighs
+
+    @property
     def needs_inner_folds(self) -> bool:
-        return self.size > 1 or any(path.predictor.calibrate for path in self.paths)
+        return self.chooses or self.calibrates or (bool(self.paths) and self.outcome.always_calibrated)
 
     @property
     def stacks(self) -> bool:
@@ -135,14 +164,16 @@ class Grid:
         lengths = [*(len(step.options) for step in self.steps[:-1]), self.shape[-1]]
         return [method for method, length in zip(self.methods(candidate), lengths, strict=True) if length > 1]
 
-    def alternatives(self) -> Iterator[tuple[str, Indices]]:
-        """Each entry of each `either`, with the combinations that use it."""
+    def alternatives(self) -> Iterator[list[tuple[str, Indices]]]:
+        """For each `either`, its entries, with the combinations that use each."""
         numbers = np.arange(self.combination_count).reshape([len(step.options) for step in self.steps])
         for axis, step in enumerate(self.steps):
+            entries = []
             for settings in step.alternatives if len(step.alternatives) > 1 else ():
                 options = [step.options.index(method) for method in settings]
                 name = str(settings[0]) if len(settings) == 1 else f"{settings[0].name} (tuned)"
-                yield name, np.sort(numbers.take(options, axis), axis=None)
+                entries.append((name, np.sort(numbers.take(options, axis), axis=None)))
+            yield entries
 
 
 def _options(steps: Sequence[Step], stage: type[Option]) -> tuple[Option, ...]:

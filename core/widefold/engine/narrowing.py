@@ -20,7 +20,7 @@ LARGEST_SHARE_KEPT = 0.25
 
 
 def narrowed(data: Data, walk: Walk, train: Indices, labels: Labels) -> Data:
-    """`data` has all samples. It comes back whole where narrowing would not be exact, or not pay."""
+    """`data` has all samples, and `labels` those of `train`. It stays whole unless narrowing is exact."""
     most, (samples, features) = _longest_signature(walk.grid, len(train)), data.shape
     if most is None or data.has_missing or samples * features < FEWEST_BLOCKS * WORKING_CELLS:
         return data
@@ -42,7 +42,7 @@ def _leaders(data: Data, walk: Walk, train: Indices, labels: Labels, most: int) 
     """The features that are among the `most` best under any transforms, screen and label vector."""
     shape = (*walk.grid.shape[:-2], len(labels), most)
     best, features = np.full(shape, -np.inf), np.zeros(shape, np.int64)
-    samples, everyone = data.columns(slice(0)).with_labels(labels).rows(train), np.ones(len(labels), bool)
+    samples, everyone = data.columns(slice(0)).rows(train).with_labels(labels), np.ones(len(labels), bool)
     for run in runs(len(data.features), max(WORKING_CELLS // len(data.samples), most)):
         block = samples.with_matrix(data.storage.block(train, run), data.features[run])
         for prepared in walk.prepared(holding_none_out(block)):

@@ -8,8 +8,9 @@ import numpy as np
 from widefold import _core
 from widefold.data.data import Data
 from widefold.engine.grid import Grid
+from widefold.engine.task import Task
 from widefold.errors import InputError
-from widefold.numerics.arrays import Indices, Matrix
+from widefold.numerics.arrays import Indices, Mask, Matrix
 from widefold.outcomes.labels import Labels
 from widefold.outcomes.measure import Predictions
 from widefold.workflow.schema import ValidateSettings
@@ -25,33 +26,40 @@ class Plan:
     training_sets: list[_core.TrainingSet]
     """The distinct ones, which folds share."""
     folds: list[_core.OuterFold]
+    whole_batches: bool
+    """Whether those are what the folds hold out."""
 
     def positions(self, holdout: _core.Holdout) -> Indices:
         """Where a holdout's samples are among all those that its training set scores."""
         return self.training_sets[holdout.training_set].held_out.searchsorted(holdout.samples)
 
+    def task(self, number: int, labels: Labels, wanted: Mask) -> Task:
+        rows = self.training_sets[number]
+        return Task(rows.train, rows.held_out, labels, wanted, self.whole_batches)
+
     def by_repeat(self, labels: Labels, scores: Sequence[Matrix]) -> Predictions:
         """Each outer fold's scores for its samples, laid out with a vector for each repeat."""
         folds = np.array([split.outer for split in self.splits])
-        laid_out = np.empty((*folds.shape, labels.outcome.width))
+        laid_out = np.empty((*folds.shape, scores[0].shape[-1]))
         for fold, values in zip(self.folds, scores, strict=True):
             laid_out[fold.repeat, fold.outer.samples] = values
         return Predictions(labels.values.repeat(len(folds), axis=0), laid_out, folds)
 
 
-def make_plan(data: Data, labels: Labels, folds: int | str, repeats: int, nested: bool) -> Plan:
+def make_plan(data: Data, folds: int | str, repeats: int, nested: bool) -> Plan:
+    labels = data.response
     try:
         splits = [labels.split(folds, 0)]
         _require_plannable(splits[0], repeats)
         splits += [labels.split(folds, repeat) for repeat in range(1, repeats)]
     except _core.SplitError as error:
         raise InputError(_explain(data, folds, *error.args)) from None
-    return Plan(splits, *labels.stratified().plan(splits, nested))
+    return Plan(splits, *labels.stratified().plan(splits, nested), whole_batches=folds == "batch")
 
 
 def checked_plan(data: Data, grid: Grid, wanted: ValidateSettings) -> tuple[Plan, list[str]]:
     """The plan of a run, if it can be carried out, and notes on where it falls short."""
-    plan = make_plan(data, data.response, wanted.folds, wanted.distinct_repeats, grid.needs_inner_folds)
+    plan = make_plan(data, wanted.folds, wanted.distinct_repeats, grid.needs_inner_folds)
     _require_feasible(plan, grid, wanted.permutations)
     return plan, _notes(plan, grid, wanted.folds)
 
@@ -66,10 +74,10 @@ def _require_plannable(split: _core.Split, repeats: int) -> None:
 
 
 def planned_fits(plan: Plan, grid: Grid, permutations: int) -> int:
-    """Every combination on every training set, then one repeat's for each permutation. A path is one fit."""
-    first = [fold for fold in plan.folds if fold.repeat == 0]
-    inner = {holdout.training_set for fold in first for holdout in fold.inner} if grid.size > 1 else set()
-    each_permutation = len(inner) * grid.combination_count + len(first) if grid.paths else 0
+    """Every combination on every training set; for each permutation, only the chosen ones in outer folds."""
+    inner = {holdout.training_set for fold in plan.folds for holdout in fold.inner} if grid.chooses else set()
+    outer = len(plan.folds) * (grid.combination_count if grid.averages else 1)
+    each_permutation = len(inner) * grid.combination_count + outer if grid.paths else 0
     return len(plan.training_sets) * grid.combination_count + permutations * each_permutation
 
 
@@ -85,10 +93,10 @@ def _notes(plan: Plan, grid: Grid, folds: int | str) -> list[str]:
     """Refuses tuning that has no inner folds to do it in, and tells of folds that fall short."""
     notes = []
     if grid.needs_inner_folds and not all(fold.inner for fold in plan.folds):
-        if grid.combination_count > 1:
+        if grid.combination_count > 1 or grid.has_covariates:
             raise InputError(
                 "a class has too few samples (or groups) to tune inside the folds; it needs at least 3. "
-                "Remove `tune` and `either`, or leave the class out with `keep`."
+                "Remove `tune`, `either` and `covariates`, or leave the class out with `keep`."
             )
         untuned = " take the middle of the settings to tune, and" * (grid.size > 1)
         notes.append(
@@ -96,7 +104,9 @@ def _notes(plan: Plan, grid: Grid, folds: int | str) -> list[str]:
         )
     made = len(plan.folds) // len(plan.splits)
     if isinstance(folds, int) and made < folds:
-        notes.append(f"There are only {made} samples or groups, so there are {made} folds, not {folds}.")
+        notes.append(
+            f"There are only {made} samples, groups or events, so there are {made} folds, not {folds}."
+        )
     return notes
 
 

@@ -15,12 +15,13 @@ from widefold.engine.checkpoint import Checkpoint
 from widefold.engine.claiming import finished_run, run_folder
 from widefold.engine.final import FinalFit
 from widefold.engine.grid import Grid
-from widefold.engine.nested import CrossValidation, Validation
+from widefold.engine.nested import Choice
 from widefold.engine.permutation import null_scores, permutation_notes
-from widefold.engine.plan import checked_plan
+from widefold.engine.plan import Plan, checked_plan
 from widefold.engine.provenance import as_of_today, provenance, require_same_run
 from widefold.engine.summarizing import summarize, tables
 from widefold.engine.threads import Threads, default_jobs, one_blas_thread
+from widefold.engine.validation import Validation, validate
 from widefold.engine.workers import Executor, Report, Workers
 from widefold.errors import InputError
 from widefold.numerics.significance import permutation_p
@@ -69,7 +70,7 @@ class _Run:
     ) -> None:
         self.started = time.perf_counter()
         self.workflow, self.plugins, self.options, self.checkpoint = workflow, plugins, options, checkpoint
-        self.grid, self.caller = Grid.for_folds(workflow), Caller()
+        self.grid, self.caller = Grid.for_workflow(workflow), Caller()
         self.reporter("Reading")(0)
         self.study = load_study(workflow, plugins, given)
         require_suitable(workflow, self.study.data, self.caller)
@@ -92,39 +93,47 @@ class _Run:
             )
         from widefold.engine.dask_executor import connected
 
-        return connected(self.options.scheduler, data.showing(batch=True), self.grid)
+        return connected(
+            self.options.scheduler, replace(data.showing(batch=True), covariates=data.covariates), self.grid
+        )
 
     def results(self) -> Results:
         permutes = bool(self.grid.paths and self.workflow.validation.permutations)
         with self.executor() as executor:
             workers = Workers(self.study.data, self.grid, self.caller, executor, self.checkpoint)
-            results = self.fit(*self.validate(workers), complete=not permutes)
+            plan, notes = (
+                checked_plan(self.study.data, self.grid, self.workflow.validation)
+                if self.grid.reads_labels
+                else (None, [])
+            )
+            validation = (
+                validate(plan, workers, self.reporter("Cross-validating"))
+                if plan
+                else Validation(Choice.untuned(self.grid, None))
+            )
+            results = self.fit(validation, notes, complete=not permutes)
             if results.folder:
                 write_results(results, results.folder)
-            if permutes:
-                summary = self.concluded(self.permute(results.typed_summary, workers), complete=True)
+            if plan and permutes:
+                summary = self.concluded(self.permute(results.typed_summary, workers, plan), complete=True)
                 results = replace(results, typed_summary=summary)
                 if results.folder:
                     write_summary(summary, results.folder)
         return results
 
-    def validate(self, workers: Workers) -> tuple[Validation, list[str]]:
-        if not self.grid.reads_labels:
-            return Validation(), []
-        plan, notes = checked_plan(self.study.data, self.grid, self.workflow.validation)
-        return CrossValidation(plan, workers, self.reporter("Cross-validating")).validation(), notes
-
     def fit(self, validation: Validation, notes: list[str], complete: bool) -> Results:
-        workflow, data, choice = self.workflow, self.study.data, validation.choice
+        workflow, data = self.workflow, self.study.data
         self.reporter("Fitting all samples")(0)
-        fitted = FinalFit(self.grid.methods(choice.candidate), data, self.caller)
+        fitted = FinalFit(self.grid, validation.choice, data, self.caller)
         found = run_analyses(workflow, data, self.caller)
-        summary = summarize(workflow.name, self.study, self.origin, fitted, validation, found, notes)
+        summary = summarize(
+            workflow.name, workflow.data, self.study, self.origin, fitted, validation, found, notes
+        )
         return Results(
             workflow=workflow,
             data=data,
             tables=tables(fitted, validation, found),
-            model=fitted.model(choice.calibration, workflow.data.batch) if fitted.steps else None,
+            model=fitted.model(workflow.data.batch) if fitted.steps else None,
             findings=tuple(found),
             adjusted=fitted.adjusted,
             previews=fitted.previews,
@@ -132,16 +141,16 @@ class _Run:
             typed_summary=self.concluded(summary, complete),
         )
 
-    def permute(self, summary: Summary, workers: Workers) -> Summary:
+    def permute(self, summary: Summary, workers: Workers, plan: Plan) -> Summary:
         wanted, waves = self.workflow.validation, self.checkpoint.begin_permuting()
         done, report = sum(map(len, waves)), self.reporter("Permuting")
         report(done / wanted.permutations)
-        for wave in null_scores(workers, wanted.folds, wanted.permutations, done, report):
+        for wave in null_scores(workers, plan, wanted.permutations, done, report):
             self.checkpoint.keep_wave(wave)
             waves.append(wave)
-        null, direction = np.concatenate(waves), summary.measures[0].direction
+        null = np.concatenate(waves)
         test = {
-            "permutation_p": permutation_p(direction * summary.repeat_scores[0], direction * null),
+            "permutation_p": permutation_p(summary.tested_score, null),
             "permutation_scores": null.tolist(),
             "warnings": summary.warnings + permutation_notes(self.study.data.response),
         }

@@ -12,12 +12,18 @@ from widefold.numerics.arrays import Indices, Matrix, Names
 @dataclass(frozen=True)
 class CandidateScores:
     values: Matrix
-    """Candidates by label vectors by held-out samples by the outcome's scores."""
+    """Candidates by label vectors by held-out samples by the outcome's scores: what each candidate adds to
+    the base. One more row holds the base: the scores of the covariates alone, or of the empty model."""
     feature_counts: Indices
     """Candidates by label vectors: how many features each model uses."""
     signatures: dict[int, Names] = field(default_factory=dict)
-    """Each candidate's features under the first label vector, if the task records them."""
+    """Each candidate's features under the first label vector, if it selects and the task records them."""
     seconds: dict[str, float] = field(default_factory=dict)
+
+    def blended(self, weights: Matrix, positions: Indices) -> Matrix:
+        """The scores of some held-out samples, under `weights` for candidates by label vectors."""
+        values = self.values[:, :, positions]
+        return values[-1] + np.einsum("cv,cvik->vik", weights, values[:-1])
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import asdict
 
 import numpy as np
 
 from widefold.data.data import Data
 from widefold.engine.final import FinalFit
-from widefold.engine.nested import Validation
+from widefold.engine.validation import Validation
 from widefold.numerics.arrays import Table, as_names
 from widefold.results.summary import Batches, Finding, Provenance, StudySize, Summary
 from widefold.stages.analysis import Analysis, Findings
 from widefold.study.loading import Study
+from widefold.study.technical import associations
+from widefold.workflow.schema import DataSettings
 
 Found = Sequence[tuple[Analysis, Findings]]
 
@@ -49,13 +52,16 @@ def _features(fitted: FinalFit, validation: Validation) -> Table | None:
         "score": np.full(len(features), np.nan) if scores is None else scores,
         "rank": np.arange(1, len(features) + 1),
         "selected": np.array([feature in place for feature in features], bool),
-        "stability": np.array([validation.stability.get(feature, 0.0) for feature in features]),
+        "stability": np.full(len(features), np.nan)
+        if (known := validation.stability) is None
+        else np.array([known.get(feature, 0.0) for feature in features]),
         "order": as_names([place.get(feature, "") for feature in features]),
     }
 
 
 def summarize(
     name: str,
+    roles: DataSettings,
     study: Study,
     origin: Provenance,
     fitted: FinalFit,
@@ -73,6 +79,9 @@ def summarize(
         **dict(validation.summary),
         **dict(origin),
         signature_size=None if fitted.signature is None else len(fitted.signature),
+        audit=[asdict(found) for found in associations(study.data, roles.sheet_columns)]
+        if study.data.labels
+        else [],
         batch=_batches(study, fitted),
         analyses=[
             Finding.model_validate(
@@ -92,6 +101,7 @@ def _size(data: Data) -> StudySize:
         samples=len(data.samples),
         features=len(data.features),
         classes={name: int((data.y == code).sum()) for code, name in enumerate(classes)},
+        response=None if classes or not data.labels else data.labels.outcome.describe(data.y)[1],
         batches=len(data.batch.levels) if data.batch else None,
         groups=len(data.group.levels) if data.group else None,
     )

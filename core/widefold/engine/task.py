@@ -10,7 +10,7 @@ from widefold.data.data import Data
 from widefold.engine.grid import Grid, Path
 from widefold.engine.narrowing import narrowed
 from widefold.engine.scores import CandidateScores
-from widefold.engine.walk import Selection, Walk
+from widefold.engine.walk import Selection, Walk, with_offsets
 from widefold.numerics.arrays import Indices, Mask, Names
 from widefold.outcomes.labels import Labels
 from widefold.stages.caller import Caller
@@ -26,15 +26,17 @@ class Task:
     """For all samples."""
     wanted: Mask
     """Candidates by label vectors."""
+    whole_batches: bool = False
+    """Whether those are what it holds out."""
     records_signatures: bool = False
 
 
 def run_task(data: Data, grid: Grid, task: Task, cancelled: Event | None = None) -> CandidateScores:
     caller, tally = Caller(cancelled), _Tally(grid, task)
-    walk = Walk(grid, caller, task.wanted)
-    unlabelled = narrowed(data.showing(batch=True), walk, task.train, task.labels)
-    train = unlabelled.rows(task.train).with_labels(task.labels.rows(task.train))
-    for prepared in walk.prepared(Fold(train, unlabelled.rows(task.held_out))):
+    walk = Walk(grid.in_folds(task.whole_batches), caller, task.wanted)
+    labels, of_covariates = with_offsets(task.labels.rows(task.train).completed())
+    data = narrowed(data, walk, task.train, labels)
+    for prepared in walk.prepared(Fold(data.rows(task.train).with_labels(labels), data.rows(task.held_out))):
         # A predictor prepares once for a fold, however many blocks of label vectors follow.
         scorer_of = cache(lambda number, fold: caller.path_scorer(grid.paths[number].predictor, fold))
         for selection in walk.selections(prepared):
@@ -44,8 +46,12 @@ def run_task(data: Data, grid: Grid, task: Task, cancelled: Event | None = None)
             if not grid.paths:
                 tally.signatures[0] = selection.fold.train.features[selection.signatures.columns(0, 0)]
     values = tally.values.reshape(grid.size, *tally.values.shape[-3:])
+    base = np.broadcast_to(labels.outcome.empty_scores(labels.values)[:, None], values.shape[1:])
+    if of_covariates and task.labels.covariates is not None:
+        base = of_covariates.scores(task.labels.covariates[:, task.held_out])
+    counts = tally.counts.reshape(grid.size, -1)
     return CandidateScores(
-        values, tally.counts.reshape(grid.size, -1), tally.signatures, dict(caller.seconds)
+        np.concatenate([values, base[None]]), counts, tally.signatures, dict(caller.seconds)
     )
 
 
@@ -71,7 +77,10 @@ class _Tally:
         self.counts[selection.place][places] = counts[problems]
         for vector, rule, setting in np.argwhere(wanted).tolist() if self.records else ():
             place = (*selection.place, selection.rules[rule], path.start + settings[setting])
-            columns = found.chosen.get((vector, rule, setting), signatures.columns(vector, rule))
+            columns = found.chosen.get((vector, rule, setting))
+            if columns is None and signatures.whole:
+                continue
+            columns = signatures.columns(vector, rule) if columns is None else columns
             self.signatures[int(np.ravel_multi_index(place, self.grid.shape))] = (
                 selection.fold.train.features[columns]
             )
@@ -80,10 +89,10 @@ class _Tally:
 def _scored(
     scorer: PathScorer, labels: Labels, signatures: Signatures, settings: list[Predictor]
 ) -> tuple[PathScores, Indices]:
-    """The scores, with the empty model's where no feature is used, and the number of features used."""
+    """What the features add to the empty model's scores, and the number of features used."""
     counts = signatures.sizes[..., None].repeat(len(settings), axis=2)
     found = scorer(labels, signatures, settings) if counts.any() else PathScores(np.zeros(()))
     for problem, columns in found.chosen.items():
         counts[problem] = len(columns)
     empty = labels.outcome.empty_scores(labels.values)[:, None, None, None]
-    return PathScores(np.where(counts[..., None, None] > 0, found.values, empty), found.chosen), counts
+    return PathScores(np.where(counts[..., None, None] > 0, found.values - empty, 0), found.chosen), counts

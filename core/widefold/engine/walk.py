@@ -5,7 +5,7 @@ steps that read no labels are fitted once for a whole stack of label vectors.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,9 @@ from widefold.errors import InputError, listed
 from widefold.model.step import FittedStep
 from widefold.numerics.arrays import Indices, Mask
 from widefold.outcomes.labels import Labels
+from widefold.outcomes.small_model import SmallModel
 from widefold.stages.caller import Caller
+from widefold.stages.clearing import Clearing
 from widefold.stages.fold import Fold, Signatures
 from widefold.stages.selection import Ranking, Screen
 from widefold.stages.transforms import Transform
@@ -33,6 +35,8 @@ class Prepared:
 
     place: Place
     fold: Fold
+    clearing: Clearing | None = None
+    """What was taken out of its features, if there are covariates."""
 
     @cached_property
     def varying(self) -> Fold:
@@ -65,14 +69,14 @@ def transformed(method: Transform, fold: Fold, caller: Caller, watch: Watcher | 
     """Both sides of a fold, through a step that is fitted on the training side."""
     step = FittedStep(method, caller.fit(method, fold.train))
     rows = caller.training_rows(method, step.state, fold.train)
-    train = step.passed_on(fold.train if rows is None else fold.train.rows(rows), caller)
+    train = step.passed_on(fold.train if rows is None else _reduced(fold, rows), caller)
     if watch:
         watch(step, fold.train, train)
     return Fold(train, step.passed_on(fold.held_out, caller))
 
 
 def holding_none_out(data: Data) -> Fold:
-    return Fold(data, data.showing(batch=True).rows(np.arange(0)))
+    return Fold(data, data.rows(np.arange(0)))
 
 
 class Walk:
@@ -86,14 +90,18 @@ class Walk:
     def prepared(self, fold: Fold, place: Place = ()) -> Iterator[Prepared]:
         """The first half, which reads no labels."""
         if len(place) == len(self.grid.transforms):
-            if self.grid.reads_labels:
-                _require_strata(fold.train.response)
-            yield Prepared(place, fold)
+            yield self._cleared(place, fold)
             return
         for option, method in enumerate(self.grid.transforms[len(place)]):
             if self.wanted[*place, option].any():
                 onward = transformed(method, fold, self.caller, self.watch) if method else fold
                 yield from self.prepared(onward, (*place, option))
+
+    def _cleared(self, place: Place, fold: Fold) -> Prepared:
+        if not (self.grid.reads_labels and fold.train.covariates) or fold.train.has_missing:
+            return Prepared(place, fold)
+        clearing = Clearing.of(fold.train)
+        return Prepared(place, Fold(clearing.cleared(fold.train), clearing.cleared(fold.held_out)), clearing)
 
     def selections(self, prepared: Prepared) -> Iterator[Selection]:
         """The second half, up to the predictor."""
@@ -140,9 +148,23 @@ def _all_features(
     return Selection(place, rules, vectors, fold, signatures, wanted[vectors][:, rules], ranking)
 
 
-def _require_strata(labels: Labels) -> None:
-    """Folds hold every stratum, so only a step that drops training samples can lose one."""
-    if lost := [name for name, size in labels.strata().sizes().items() if not size]:
+def _reduced(fold: Fold, rows: Indices) -> Data:
+    """The training side without its outliers. Only a fold can make do if they were a whole stratum."""
+    train = fold.train.rows(rows)
+    if train.labels is None:
+        return train
+    if fold.held_out.samples.size:
+        train = train.with_labels(train.labels.completed())
+    if lost := [name for name, size in train.response.strata().sizes().items() if not size]:
         raise InputError(
             f"every training sample of {listed(lost)} is flagged as an outlier. Turn off drop_outliers."
         )
+    return train
+
+
+def with_offsets(labels: Labels) -> tuple[Labels, SmallModel | None]:
+    """A training set's labels with what the covariates alone say of them, and the model that says it."""
+    if labels.covariates is None:
+        return labels, None
+    model = SmallModel.of(labels.outcome, labels.values, labels.covariates)
+    return replace(labels, offsets=model.scores(labels.covariates)), model

@@ -19,6 +19,10 @@ Report = Callable[[float], None]
 PIECES_OF_LOOPED_TASK = 4
 
 
+def part_of(report: Report, start: float, share: float) -> Report:
+    return lambda done: report(start + share * done)
+
+
 class Executor(Protocol):
     def thread_count(self) -> int: ...
 

@@ -1,11 +1,11 @@
-"""One adapter for every method and workflow, with a subclass for each of scikit-learn's three roles."""
+"""One adapter for every method and workflow, with a subclass for each of scikit-learn's four roles."""
 
 import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import type_of_target
@@ -13,18 +13,21 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, v
 
 from widefold.data.data import Data
 from widefold.errors import InputError
-from widefold.estimators.arguments import labelled, unlabelled
+from widefold.estimators.arguments import as_times, labelled, unlabelled, with_covariates
 from widefold.estimators.fitting import fit_model
-from widefold.estimators.workflows import Use, workflow_for
-from widefold.numerics.arrays import Mask, Matrix, Names
+from widefold.estimators.workflows import TIMES, Use, workflow_for
+from widefold.numerics.arrays import Mask, Matrix, Names, Vector
+from widefold.outcomes.measure import Predictions
 from widefold.workflow.schema import Workflow
+
+_FOR_PREDICTING = {"batch": True, "covariates": True}
 
 
 class Adapter(BaseEstimator):  # type: ignore[misc]
     """Made by `widefold.estimator`. After fitting, `model_` is the widefold model."""
 
     # With metadata routing on, these arrive without being asked for.
-    __metadata_request__fit: ClassVar = {"batch": True, "group": True}
+    __metadata_request__fit: ClassVar = {"batch": True, "group": True, "covariates": True}
 
     def __init__(self, use: Use, **parameters: Any) -> None:
         self._parameters = {"use": use, **parameters}
@@ -49,7 +52,12 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
             super().__setattr__(name, value)
 
     def fit(
-        self, X: Any, y: Any = None, batch: ArrayLike | None = None, group: ArrayLike | None = None
+        self,
+        X: Any,
+        y: Any = None,
+        batch: ArrayLike | None = None,
+        group: ArrayLike | None = None,
+        covariates: Any = None,
     ) -> Self:
         """A group's samples stay together in the folds that tune and calibrate."""
         workflow = self._workflow()
@@ -58,9 +66,18 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
             "ensure_min_features": 1 + workflow.has("pca"),
         }
         if workflow.needs_response:
-            X, y = validate_data(self, X, y, **rules)
-            workflow = self._workflow(type_of_target(y))
-            data = self._with_response(self._data(X, batch, workflow), y, group, workflow)
+            if (columns := as_times(y)) is None:
+                X, y = validate_data(self, X, y, **rules)
+                workflow = self._workflow(type_of_target(y))
+            else:
+                X, y = validate_data(self, X, columns, multi_output=True, **rules)
+                workflow = self._workflow(TIMES)
+            data = with_covariates(self._data(X, batch, workflow), covariates, workflow.data.covariates)
+            names = tuple(coding.name for coding in data.covariates.codings) if data.covariates else ()
+            workflow = workflow.model_copy(
+                update={"data": workflow.data.model_copy(update={"covariates": names})}
+            )
+            data = self._with_response(data, y, group, workflow)
         else:
             data = self._data(validate_data(self, X, **rules), batch, workflow)
         fitted, self.model_ = fit_model(workflow, data)
@@ -92,14 +109,17 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
             warnings.warn(message, stacklevel=3)
         return labelled(data, y, workflow.data.response_type, group)
 
-    def _new_data(self, X: Any, batch: ArrayLike | None) -> Data:
+    def _new_data(self, X: Any, batch: ArrayLike | None, covariates: Any = None) -> Data:
         check_is_fitted(self, "model_")
         x = validate_data(self, X, reset=False, **self._array_rules())
         if batch is None and self.model_.batch_column:
             raise InputError(
                 "the model adjusts batches, so it needs each sample's. Pass batch= to this call."
             )
-        return unlabelled(x, self.model_.features, batch)
+        codings = self.model_.codings
+        return with_covariates(
+            unlabelled(x, self.model_.features, batch), covariates, [c.name for c in codings], codings
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags, workflow = super().__sklearn_tags__(), self._workflow()
@@ -139,9 +159,9 @@ class SelectorAdapter(SelectorMixin, Adapter):  # type: ignore[misc]
 
 
 class ClassifierAdapter(ClassifierMixin, Adapter):  # type: ignore[misc]
-    __metadata_request__predict: ClassVar = {"batch": True}
-    __metadata_request__predict_proba: ClassVar = {"batch": True}
-    __metadata_request__score: ClassVar = {"batch": True}
+    __metadata_request__predict: ClassVar = _FOR_PREDICTING
+    __metadata_request__predict_proba: ClassVar = _FOR_PREDICTING
+    __metadata_request__score: ClassVar = _FOR_PREDICTING
 
     def _with_response(
         self, data: Data, y: NDArray[Any], group: ArrayLike | None, workflow: Workflow
@@ -150,18 +170,43 @@ class ClassifierAdapter(ClassifierMixin, Adapter):  # type: ignore[misc]
         self.classes_ = np.unique(y)
         return labelled
 
-    def predict_proba(self, X: Any, batch: ArrayLike | None = None) -> Matrix:
+    def predict_proba(self, X: Any, batch: ArrayLike | None = None, covariates: Any = None) -> Matrix:
         """Calibrated on held-out training samples, for classes that are equally likely beforehand."""
-        data = self._new_data(X, batch)
+        data = self._new_data(X, batch, covariates)
         table = self.model_.apply(data)
         return np.column_stack([table[f"p_{name}"] for name in self.model_.classes])
 
-    def predict(self, X: Any, batch: ArrayLike | None = None) -> NDArray[Any]:
-        best = self.predict_proba(X, batch).argmax(axis=1)
+    def predict(self, X: Any, batch: ArrayLike | None = None, covariates: Any = None) -> NDArray[Any]:
+        best = self.predict_proba(X, batch, covariates).argmax(axis=1)
         return self.classes_[best]
 
     def score(
-        self, X: Any, y: Any, sample_weight: ArrayLike | None = None, batch: ArrayLike | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        batch: ArrayLike | None = None,
+        covariates: Any = None,
     ) -> float:
         """Accuracy."""
-        return float(accuracy_score(y, self.predict(X, batch), sample_weight=sample_weight))
+        return float(accuracy_score(y, self.predict(X, batch, covariates), sample_weight=sample_weight))
+
+
+class RegressorAdapter(RegressorMixin, Adapter):  # type: ignore[misc]
+    """For survival, `y` has each sample's time and event, and a prediction is a log hazard."""
+
+    __metadata_request__predict: ClassVar = _FOR_PREDICTING
+    __metadata_request__score: ClassVar = _FOR_PREDICTING
+
+    def predict(self, X: Any, batch: ArrayLike | None = None, covariates: Any = None) -> Vector:
+        data = self._new_data(X, batch, covariates)
+        return self.model_.forecast(data)[:, 0]
+
+    def score(self, X: Any, y: Any, batch: ArrayLike | None = None, covariates: Any = None) -> float:
+        """R squared, or the concordance."""
+        scores, outcome = self.predict(X, batch, covariates), self.model_.outcome
+        assert outcome
+        truth = np.ravel(y) if (columns := as_times(y)) is None else columns
+        return outcome.lead.of_study(
+            Predictions(truth[None], scores[None, :, None], np.zeros(len(scores), np.int64))
+        )

@@ -1,5 +1,6 @@
 """scikit-learn's arguments as the data that methods receive."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from widefold.data.data import Data
-from widefold.errors import InputError
+from widefold.errors import InputError, listed
 from widefold.numerics.arrays import Matrix, Names, as_names
 from widefold.numerics.factor import Factor
 from widefold.outcomes.known import OUTCOMES
-from widefold.outcomes.labels import Labels
+from widefold.samples.covariates import Covariate, Covariates
 from widefold.samples.sheet import as_text
-from widefold.samples.units import Units
-from widefold.study.audit import groups_with_copies
+from widefold.study import relatives
+from widefold.study.objects import sheet_of
 
 
 def unlabelled(x: Matrix, features: Names, batch: ArrayLike | None, seed: int = 0) -> Data:
@@ -24,9 +25,8 @@ def unlabelled(x: Matrix, features: Names, batch: ArrayLike | None, seed: int = 
 
 def labelled(data: Data, y: NDArray[Any], response_type: str, group: ArrayLike | None) -> Data:
     outcome, values = OUTCOMES[response_type].of_array(y)
-    groups, _ = groups_with_copies(data.x, data.samples, _factor("group", group, len(y)))
-    labels = Labels(values[None], outcome, Units.of(len(y), data.batch, groups, data.seed))
-    return replace(data, labels=labels, group=groups)
+    groups, _ = relatives.groups_with_copies(data.x, data.samples, _factor("group", group, len(y)))
+    return relatives.labelled(replace(data, group=groups), outcome, values)[0]
 
 
 def _factor(role: str, values: ArrayLike | None, count: int) -> Factor | None:
@@ -39,3 +39,27 @@ def _factor(role: str, values: ArrayLike | None, count: int) -> Factor | None:
     if "" in names:
         raise InputError(f"{role} is missing in row {names.index('')}. Fill it in.")
     return Factor.of(names)
+
+
+def as_times(y: Any) -> Matrix | None:
+    """Times and events, from two such columns or from scikit-survival's array, which has the event first."""
+    array = np.asarray(y)
+    if array.dtype.names:
+        return np.column_stack([array[name] for name in array.dtype.names[::-1]]).astype(np.float64)
+    return array if array.shape[1:] == (2,) else None
+
+
+def with_covariates(data: Data, given: Any, needed: Sequence[str], codings: Sequence[Covariate] = ()) -> Data:
+    """`given` is a data frame, or a dictionary of columns. Without `needed`, all its columns are taken."""
+    if given is None:
+        if needed:
+            raise InputError(f"it needs each sample's {listed(needed)}. Pass covariates= to this call.")
+        return data
+    sheet = sheet_of(given, "covariates")
+    if sheet.length != len(data.samples):
+        raise InputError(
+            f"covariates has {sheet.length} rows. Give one for each of the {len(data.samples)} samples."
+        )
+    names = needed or list(map(str, given))
+    codings = codings or [Covariate.of(sheet, data.samples, name) for name in names]
+    return replace(data, covariates=Covariates.read(codings, sheet, data.samples))

@@ -5,7 +5,6 @@ import warnings
 from widefold.data.data import Data
 from widefold.engine.check import require_suitable
 from widefold.engine.checkpoint import Checkpoint
-from widefold.engine.choosing import untuned
 from widefold.engine.final import FinalFit
 from widefold.engine.grid import Grid
 from widefold.engine.nested import Choice, CrossValidation
@@ -19,26 +18,30 @@ from widefold.workflow.schema import Workflow
 
 
 def fit_model(workflow: Workflow, data: Data) -> tuple[FinalFit, Model]:
-    grid, caller = Grid.for_folds(workflow), Caller()
+    grid, caller = Grid.for_workflow(workflow), Caller()
     require_suitable(workflow, data, caller)
-    choice = _tune_and_calibrate(workflow, grid, data) if grid.needs_inner_folds else Choice()
-    fitted = FinalFit(grid.methods(choice.candidate), data, caller)
+    choice = (
+        _tune_and_calibrate(workflow, grid, data)
+        if grid.needs_inner_folds
+        else Choice.untuned(grid, data.labels)
+    )
+    fitted = FinalFit(grid, choice, data, caller)
     for note in fitted.notes:
         warnings.warn(note, stacklevel=3)
-    return fitted, fitted.model(choice.calibration, workflow.data.batch)
+    return fitted, fitted.model(workflow.data.batch)
 
 
 def _tune_and_calibrate(workflow: Workflow, grid: Grid, data: Data) -> Choice:
     wanted = workflow.validation
     try:
-        plan = make_plan(data, data.response, wanted.folds, wanted.distinct_repeats, nested=False)
+        plan = make_plan(data, wanted.folds, wanted.distinct_repeats, nested=False)
     except InputError:
-        if grid.combination_count > 1:
+        if grid.combination_count > 1 or grid.has_covariates:
             raise
         warnings.warn(
             "A class is too small for folds, so the model is neither tuned nor calibrated.", stacklevel=4
         )
-        return Choice(untuned(grid))
+        return Choice.untuned(grid, data.labels)
     # One thread, since scikit-learn's n_jobs shares out the cores.
     workers = Workers(data, grid, Caller(), Threads(data, grid, 1), Checkpoint(None))
     with one_blas_thread():

@@ -25,10 +25,12 @@ ROLES = {"response": "y", "batch": "batch"}
 EXTRA: dict[str, dict[str, Any]] = {
     "screen": {"k": None, "response_type": None},
     "size": {"screen": "screen.f", "response_type": None},
+    "regress": {"response_type": None},
     "pca": {"output": "scores"},
 }
 
-RESPONSE_TYPES = {"continuous": "numeric"}
+TIMES = "times and events"
+RESPONSE_TYPES = {"continuous": "numeric", TIMES: "survival"}
 """By scikit-learn's type of target. Any other is taken as a workflow takes it by default."""
 
 _installed = cache(Plugins)

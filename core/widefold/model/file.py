@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from widefold.data.variants import Variant
 from widefold.errors import InputError
+from widefold.model.covariates import FittedCovariates
 from widefold.model.model import Model
 from widefold.model.scale import Scale
 from widefold.model.step import FittedStep
@@ -21,6 +22,7 @@ from widefold.model.upgrades import UPGRADES
 from widefold.numerics.arrays import State, as_names
 from widefold.outcomes.known import StoredOutcome
 from widefold.plugins.manager import Plugins
+from widefold.samples.covariates import Covariate
 from widefold.stages.prediction import Predictor
 from widefold.study.limits import require_memory
 from widefold.version import __version__
@@ -55,12 +57,14 @@ class _Step(_Part):
     use: str
     version: int
     parameters: dict[str, Any]
+    weight: float = 1.0
 
 
 class _Manifest(_Header):
     steps: list[_Step] = Field(min_length=1)
     outcome: StoredOutcome | None
     batch_column: str | None
+    covariates: tuple[Covariate, ...] = ()
     scale: Scale
     features: list[str]
     alleles: dict[str, tuple[str, str]]
@@ -75,11 +79,17 @@ def write_model(model: Model, file: IO[bytes]) -> None:
         format=FORMAT,
         widefold=__version__,
         steps=[
-            _Step(use=method.name, version=method.version, parameters=method.model_dump(mode="json"))
-            for method in (step.method for step in model.steps)
+            _Step(
+                use=step.method.name,
+                version=step.method.version,
+                parameters=step.method.model_dump(mode="json"),
+                weight=step.weight,
+            )
+            for step in model.steps
         ],
         outcome=model.outcome,
         batch_column=model.batch_column,
+        covariates=model.codings,
         scale=model.scale,
         features=model.features.tolist(),
         alleles={name: name.alleles for name in model.features if isinstance(name, Variant)},
@@ -97,6 +107,8 @@ def write_model(model: Model, file: IO[bytes]) -> None:
 def _arrays(model: Model) -> State:
     arrays: State = {"needed": model.needed, "fill_values": model.fill_values}
     arrays |= {f"calibration/{name}": values for name, values in model.calibration.items()}
+    arrays |= {} if model.origin is None else {"origin": model.origin}
+    arrays |= model.covariates.arrays() if model.covariates else {}
     for number, step in enumerate(model.steps):
         arrays |= {f"{number}/{name}": values for name, values in step.state.items()}
         parts = {"columns": step.columns, "constant": step.constant}
@@ -152,6 +164,12 @@ def _model(members: Mapping[str, bytes], plugins: Plugins) -> Model:
         outcome=manifest.outcome,
         calibration=_under("calibration/", arrays),
         batch_column=manifest.batch_column,
+        origin=arrays.get("origin"),
+        covariates=FittedCovariates.restored(
+            manifest.covariates, _under("clearing/", arrays), _under("regression/", arrays)
+        )
+        if manifest.covariates
+        else None,
     )
     _require_consistent(model)
     return model
@@ -187,7 +205,11 @@ def _step(number: int, step: _Step, arrays: State, plugins: Plugins) -> FittedSt
     if step.version < method.version:
         parameters, state = method.upgraded(step.version, parameters, state)
     return FittedStep(
-        method(**parameters), state, arrays.get(f"{number}.columns"), arrays.get(f"{number}.constant")
+        method(**parameters),
+        state,
+        arrays.get(f"{number}.columns"),
+        arrays.get(f"{number}.constant"),
+        step.weight,
     )
 
 

@@ -8,19 +8,21 @@ from typing import Literal, Self
 import numpy as np
 
 from widefold.data.data import Data
-from widefold.errors import InputError
+from widefold.errors import InputError, listed
 from widefold.model.alignment import oriented_by, values_of
+from widefold.model.covariates import FittedCovariates
 from widefold.model.scale import Scale
 from widefold.model.step import FittedStep
-from widefold.numerics.arrays import Indices, Names, State, Table, Vector
+from widefold.numerics.arrays import Indices, Matrix, Names, State, Table, Vector
 from widefold.numerics.blocks import MEMORY_CELLS
 from widefold.outcomes.outcome import Outcome
 from widefold.plugins.manager import Plugins
 from widefold.samples.columns import factor_of
+from widefold.samples.covariates import Covariate, Covariates
 from widefold.samples.sheet import Sheet
 from widefold.stages.caller import Caller
 from widefold.stages.prediction import Predictor
-from widefold.stages.transforms import BatchAdjuster, Decomposition
+from widefold.stages.transforms import BatchAdjuster, Decomposition, Transform
 from widefold.study.inputs import read_matrix, read_sheet
 from widefold.study.join import join
 from widefold.study.limits import require_memory
@@ -35,6 +37,7 @@ Unseen = Literal["refuse", "adjust", "leave"]
 @dataclass(frozen=True, eq=False)
 class Model:
     steps: tuple[FittedStep, ...]
+    """The transforms, and then each member's steps, which end in its predictor."""
     features: Names
     """The ids of the training matrix."""
     needed: Indices
@@ -46,6 +49,9 @@ class Model:
     outcome: Outcome | None
     calibration: State
     batch_column: str | None
+    origin: Vector | None = None
+    """Added to the members' weighted scores."""
+    covariates: FittedCovariates | None = None
 
     @classmethod
     def of(
@@ -78,6 +84,15 @@ class Model:
     def classes(self) -> tuple[str, ...]:
         return self.outcome.classes if self.outcome else ()
 
+    @property
+    def codings(self) -> tuple[Covariate, ...]:
+        return self.covariates.codings if self.covariates else ()
+
+    @property
+    def sheet_columns(self) -> list[str]:
+        """What it needs to know of each new sample."""
+        return [*filter(None, [self.batch_column]), *(coding.name for coding in self.codings)]
+
     def predict(
         self,
         matrix: object,
@@ -94,8 +109,7 @@ class Model:
         """
         model = self if unseen is None else self._treating_unseen(unseen)
         plugins = plugins or Plugins()
-        columns = [self.batch_column] if self.batch_column else []
-        sheet = None if samples is None else read_sheet(samples, plugins, columns)
+        sheet = None if samples is None else read_sheet(samples, plugins, self.sheet_columns)
         return model.apply(model.align(read_matrix(matrix, plugins), sheet, any_scale))
 
     def align(self, matrix: LabelledMatrix, sheet: Sheet | None, any_scale: bool = False) -> Data:
@@ -106,6 +120,9 @@ class Model:
                 f"the model adjusts batches, so it needs each sample's {self.batch_column}. "
                 "Give a sample sheet with --samples."
             )
+        if self.codings and not (sheet or matrix.sheet):
+            names = listed([coding.name for coding in self.codings])
+            raise InputError(f"the model needs each sample's {names}. Give a sample sheet with --samples.")
         matrix, sheet = join(matrix, sheet)
         for note in passed_over_notes(matrix):
             logging.getLogger("widefold").warning(note)
@@ -124,14 +141,14 @@ class Model:
             with_file_column(sheet, file_name(matrix.source)) if self.batch_column == FILE_COLUMN else sheet
         )
         batch = factor_of(sheet, samples, self.batch_column) if self.batch_column else None
-        return Data(x, samples, self.features, batch=batch)
+        covariates = Covariates.read(self.codings, sheet, samples) if self.codings else None
+        return Data(x, samples, self.features, batch=batch, covariates=covariates)
 
     def apply(self, data: Data) -> Table:
         """`data` has the features of training, in their order."""
         last, caller = self.steps[-1], Caller()
         if isinstance(last.method, Predictor) and self.outcome:
-            scores = last.scores(self.transformed(data, -1), self.outcome, caller)
-            columns = self.outcome.predicted_columns(self.outcome.calibrated(scores, self.calibration))
+            columns = self.outcome.predicted_columns(self.forecast(data))
         elif isinstance(last.method, Decomposition):
             projection = caller.project(last.method, last.state, self.transformed(data, -1), trained_on=False)
             columns = projection.table(data.samples)
@@ -139,6 +156,25 @@ class Model:
             data = self.transformed(data)
             columns = dict(zip(data.features, data.x.T, strict=True))
         return {"sample": data.samples, **columns}
+
+    def forecast(self, data: Data) -> Matrix:
+        """What a model that predicts gives each sample, as its outcome lays that out."""
+        assert self.outcome
+        shared = sum(isinstance(step.method, Transform) for step in self.steps)
+        member = data = self.transformed(data, shared)
+        scores = np.zeros((len(data.samples), self.outcome.width)) + (
+            0 if self.origin is None else self.origin
+        )
+        if self.covariates and self.covariates.regression and data.covariates:
+            scores += self.covariates.regression.scores(data.covariates.values[None])[0]
+            member = data = self.covariates.clearing.cleared(data)
+        for step in self.steps[shared:]:
+            if isinstance(step.method, Predictor):
+                scores += step.weight * step.scores(member, self.outcome, Caller())
+                member = data
+            else:
+                member = step.passed_on(member, Caller())
+        return self.outcome.forecast(scores, self.calibration)
 
     def transformed(self, data: Data, stop: int | None = None) -> Data:
         """Through the steps before `stop`, by default all."""

@@ -21,6 +21,8 @@ class FittedStep:
     """The columns that the step keeps of those that it is given, if not all."""
     constant: Vector | None = None
     """The scores of a predictor that uses no feature, which are the same for every sample."""
+    weight: float = 1.0
+    """What a predictor's scores are multiplied by."""
 
     def passed_on(self, data: Data, caller: Caller) -> Data:
         """The matrix that the next step is given. A predictor reads this."""

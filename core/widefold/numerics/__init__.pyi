@@ -4,6 +4,7 @@ from .blocks import WORKING_CELLS as WORKING_CELLS
 from .blocks import column_blocks as column_blocks
 from .blocks import runs as runs
 from .blocks import runs_within as runs_within
+from .concordance import concordance as concordance
 from .design import Design as Design
 from .design import too_large as too_large
 from .formula import Term as Term
@@ -11,6 +12,8 @@ from .formula import column_name as column_name
 from .formula import parse_formula as parse_formula
 from .gram import centred_gram as centred_gram
 from .gram import eigenpairs as eigenpairs
+from .hazards import RiskSets as RiskSets
+from .hazards import kaplan_meier as kaplan_meier
 from .moments import column_means as column_means
 from .moments import column_medians as column_medians
 from .moments import means_and_squares as means_and_squares

@@ -1,5 +1,6 @@
 """A response that names each sample's class. Its values are codes into the classes."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
@@ -7,42 +8,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from widefold.errors import InputError, listed
-from widefold.numerics.arrays import Indices, Matrix, Names, State, Table, as_names
+from widefold.numerics.arrays import Indices, Mask, Matrix, Names, State, Table, Vector, as_names
 from widefold.numerics.factor import Factor
 from widefold.numerics.variables import Coding, Variable
 from widefold.outcomes import class_measures
-from widefold.outcomes.class_measures import (
-    ACCURACY,
-    AUC,
-    BALANCED_ACCURACY,
-    BALANCED_LOG_LOSS,
-    BRIER,
-    LOG_LOSS,
-)
-from widefold.outcomes.intervals import wilson
-from widefold.outcomes.measure import Performance, Predictions, Values
-from widefold.outcomes.outcome import Outcome, ResponseColumn
-from widefold.samples.columns import factor_of, require_value
+from widefold.outcomes.class_reading import REST, class_named, class_settings, read_classes, stated_shares
+from widefold.outcomes.intervals import share_interval
+from widefold.outcomes.measure import Measure, Performance, Predictions, Values
+from widefold.outcomes.outcome import Expansion, Outcome
+from widefold.outcomes.response import Prevalence, ResponseColumn
 from widefold.samples.units import Units
 from widefold.words import tallied
 
-REST = "rest"
 SMALL_CLASS = 5
+CODE = re.compile(r"[\d.]+|true|false|yes|no|.|pos(itive)?|neg(ative)?|high|low", re.IGNORECASE)
+"""A class name that means nothing without the name of its column."""
 
 
 class Classes(Outcome):
-    """A predictor scores each class. Probabilities treat the classes as equally likely beforehand."""
+    """A predictor scores each class. The predicted class weighs them equally; probabilities do not."""
 
     type: Literal["classes"] = "classes"
     names: tuple[str, ...]
+    """The reference comes first."""
+    prevalence: tuple[float, ...] = ()
+    """The share of each class for which probabilities are stated. If empty, the shares are equal."""
+    reference: str | None = None
     singled_out: str | None = None
     """The class that `one_vs_rest` sets against the others."""
 
     noun = "classes"
     dtype = np.int64
-    measures = (BALANCED_ACCURACY, ACCURACY, AUC, LOG_LOSS, BRIER)
+    settings = ("one_vs_rest", "reference", "prevalence")
+    lead = class_measures.BALANCED_ACCURACY
     shown_measures = 3
-    tuning_measures = (BALANCED_LOG_LOSS,)
+    tuning_measures = class_measures.FOR_TUNING
     chance_name = "majority"
 
     @classmethod
@@ -51,12 +51,8 @@ class Classes(Outcome):
 
     @classmethod
     def read(cls, column: ResponseColumn) -> tuple[Self, Values]:
-        sheet, name, samples = column.sheet, column.name, column.samples
-        response = factor_of(sheet, samples, name)
-        if (singled_out := column.one_vs_rest) is not None:
-            require_value(sheet, name, singled_out)
-            rest = REST if singled_out != REST else f"not {REST}"
-            response = Factor.of(level if level == singled_out else rest for level in response.names())
+        sheet, name, samples, settings = column.sheet, column.name, column.samples, column.settings
+        response = read_classes(column, settings.one_vs_rest)
         if len(response.levels) < 2:
             raise InputError(
                 f"{sheet.source}: every sample has {name} = {response.levels[0]!r}. Two classes are needed."
@@ -66,7 +62,23 @@ class Classes(Outcome):
                 f"{sheet.source}: {name} has {len(response.levels)} classes among {len(samples)} samples. "
                 'If it is a number, set response_type = "numeric" under [data].'
             )
-        return cls(names=response.levels, singled_out=singled_out), response.codes
+        first = [] if settings.reference is None else [class_named(settings.reference, response.levels)]
+        outcome = cls(
+            names=tuple(dict.fromkeys([*first, *response.levels])),
+            reference=next(iter(first), None),
+            singled_out=settings.one_vs_rest,
+        )
+        codes = outcome.read_alike(column)
+        shares = np.bincount(codes) / len(codes)
+        if settings.prevalence is not None:
+            shares = stated_shares(settings.prevalence, outcome.names, outcome.positive)
+        return outcome.model_copy(update={"prevalence": tuple(shares.tolist())}), codes
+
+    def read_alike(self, column: ResponseColumn) -> Values:
+        response = read_classes(column, self.singled_out)
+        return np.array([self.names.index(class_named(level, self.names)) for level in response.levels])[
+            response.codes
+        ]
 
     @classmethod
     def of_array(cls, y: NDArray[Any]) -> tuple[Self, Values]:
@@ -88,26 +100,21 @@ class Classes(Outcome):
         return True
 
     @classmethod
-    def first_settings(cls, column: ResponseColumn, groups: Names) -> tuple[str, dict[str, Any]]:
-        """Leaves out the classes that are too small to validate."""
-        classes = factor_of(column.sheet, column.samples, column.name)
-        lone = [
-            name for code, name in enumerate(classes.levels) if len(set(groups[classes.codes == code])) < 2
-        ]
-        if not lone:
-            return "", {}
-        kept = [name for name in classes.levels if name not in lone]
-        reason = "a class needs two samples (or groups), one to learn from and one to hold out"
-        if len(kept) < 2:
-            raise InputError(
-                f"{column.name} cannot be validated: {reason}, and there is only one in {listed(lone)}. "
-                "Merge classes, or choose another --response or --group."
-            )
-        return f"This leaves out {listed(lone)}, since {reason}.", {"keep": {column.name: kept}}
+    def first_settings(cls, column: ResponseColumn, groups: Names) -> list[tuple[str, dict[str, Any]]]:
+        return class_settings(column, groups)
 
     @property
     def classes(self) -> tuple[str, ...]:
         return self.names
+
+    @property
+    def positive(self) -> str | None:
+        """Of two classes, the one that is looked for."""
+        return self.singled_out or (self.names[1] if len(self.names) == 2 else None)
+
+    @property
+    def shares(self) -> Vector:
+        return np.array(self.prevalence or [1 / self.width] * self.width)
 
     def column(self, values: Values) -> Factor:
         return Factor(values, self.names)
@@ -123,7 +130,13 @@ class Classes(Outcome):
     def strata(self, values: Values) -> Factor:
         return self.column(values)
 
-    def contrasts(self, stack: Values) -> Matrix:
+    def completed(self, stack: Values) -> Values:
+        sizes, stack = (stack[..., None] == np.arange(self.width)).sum(axis=1), stack.copy()
+        for vector, code in np.argwhere(sizes == 0):
+            stack[vector, (stack[vector] == np.bincount(stack[vector]).argmax()).argmax()] = code
+        return stack
+
+    def contrasts(self, stack: Values, offsets: Matrix | None) -> Matrix:
         """Each sets one class against all the earlier ones."""
         member = (stack[:, None, :] == np.arange(self.width)[:, None]).astype(np.float64)
         current, earlier = member[:, 1:], member.cumsum(axis=1)[:, :-1]
@@ -131,15 +144,19 @@ class Classes(Outcome):
         length = np.sqrt(size * earlier_size * (size + earlier_size))
         return (current * earlier_size - earlier * size) / length.clip(1)
 
-    def slicings(self, stack: Values, counts: Sequence[int]) -> list[tuple[Indices, int]]:
+    def slicings(
+        self, stack: Values, offsets: Matrix | None, counts: Sequence[int]
+    ) -> list[tuple[Indices, int]]:
         return [(stack, self.width)]
 
-    def numbers(self, stack: Values) -> None:
+    def numbers(self, stack: Values, offsets: Matrix | None) -> None:
         return None
 
     def variable(self, name: str, values: Values, coding: Coding, first: Sequence[str]) -> Variable:
         # Under one_vs_rest, effects are those of the named class.
-        baseline = first or tuple(level for level in self.names if level == REST)
+        baseline = first or [
+            name for name in self.names if name == (REST if self.singled_out else self.reference)
+        ]
         return Variable.factor(name, self.column(values).names(), coding, baseline)
 
     @property
@@ -150,37 +167,62 @@ class Classes(Outcome):
         """Even odds. The shares in training would count against the class of whatever was held out."""
         return np.zeros((len(stack), self.width))
 
-    def level_scores(self, values: Values, codes: Indices, count: int) -> Matrix:
-        """The share of each class's samples that the level has."""
-        counts = np.zeros((count, self.width))
-        np.add.at(counts, (codes, values), 1)
-        return counts / counts.sum(axis=0)
+    def expansion(self, stack: Values) -> Expansion:
+        """The classes weigh the same. Each score is taken alone, with the curvature that is exact for two."""
+        is_true = stack[..., None] == np.arange(self.width)
+        weights = class_measures.weights_for(stack, np.ones(self.width))[..., None]
 
-    def calibration(self, held_out: Predictions, repeats: int) -> State:
-        """One factor, which never changes the predicted class."""
-        return {
-            "slope": np.array(
-                class_measures.calibration_slope(held_out.scores[0], held_out.truth[0], repeats)
+        def expand(scores: Matrix) -> tuple[Matrix, Matrix]:
+            chances = class_measures.probabilities(scores)
+            return weights * (is_true - chances), weights * chances * (1 - chances) * self.width / (
+                self.width - 1
             )
-        }
 
-    def calibrated(self, scores: Matrix, calibration: State) -> Matrix:
-        return scores * calibration.get("slope", 1.0)
+        return expand
+
+    def centred(self, scores: Matrix) -> Matrix:
+        return scores - scores @ np.full((self.width, 1), 1 / self.width)
+
+    def calibration(self, held_out: Predictions, repeats: int, rescale: bool, holds_prior: bool) -> State:
+        """One factor, which never changes the predicted class, and the log odds of the prevalence."""
+        scores, truth = held_out.scores[0], held_out.truth[0]
+        held = np.bincount(truth, minlength=self.width).clip(1) if holds_prior else 1
+        slope = class_measures.calibration_slope(scores, truth, repeats) if rescale else 1.0
+        return {"slope": np.array(slope), "prior": np.log(self.shares) - slope * np.log(held)}
+
+    def forecast(self, scores: Matrix, calibration: State) -> Matrix:
+        scores = scores * calibration.get("slope", 1.0)
+        return np.concatenate(
+            [scores, class_measures.probabilities(scores + calibration.get("prior", 0.0))], axis=-1
+        )
+
+    def at_prevalence(self, prevalence: Prevalence, calibration: State) -> tuple[Self, State]:
+        shares = stated_shares(prevalence, self.names, self.positive)
+        prior = calibration.get("prior", 0.0) + np.log(shares / self.shares)
+        return self.model_copy(update={"prevalence": tuple(shares.tolist())}), calibration | {"prior": prior}
 
     def truth_columns(self, values: Values) -> Table:
         return {"truth": self.column(values).names()}
 
-    def predicted_columns(self, scores: Matrix) -> Table:
-        chances = zip(self.names, class_measures.probabilities(scores).T, strict=True)
-        predicted = as_names(self.names)[scores.argmax(axis=1)]
-        return {"predicted": predicted, **{f"p_{name}": chance for name, chance in chances}}
+    def predicted_columns(self, forecast: Matrix) -> Table:
+        scores, chances = np.split(forecast, 2, axis=1)
+        named = {f"p_{name}": chance for name, chance in zip(self.names, chances.T, strict=True)}
+        return {"predicted": as_names(self.names)[scores.argmax(axis=1)], **named}
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return class_measures.of_forecasts(self.shares)
+
+    def orderings(self, values: Values, forecast: Matrix) -> list[tuple[Vector, Mask, Vector]]:
+        """Each class against the rest. Of two, either says all."""
+        codes = range(self.width == 2, self.width)
+        return [(1.0 * (values != code), values == code, forecast[:, self.width + code]) for code in codes]
 
     def performance(self, repeats: Predictions, units: Units) -> Performance:
         """With each class's recall, and the confusion matrix as mean counts over the repeats."""
-        counts = np.zeros((self.width, self.width))
-        np.add.at(counts, (repeats.truth, repeats.scores.argmax(axis=-1)), 1)
-        recall = dict(zip(self.names, (counts.diagonal() / counts.sum(axis=1)).tolist(), strict=True))
-        sizes = dict(zip(self.names, class_measures.class_sizes(repeats, units), strict=True))
+        counts, sizes = np.zeros((self.width, self.width)), class_measures.class_sizes(repeats, units)
+        np.add.at(counts, (repeats.truth, repeats.scores[..., : self.width].argmax(axis=-1)), 1)
+        recall = {self.names[code]: float(counts[code, code] / counts[code].sum()) for code in sizes}
         confusion = {
             name: dict(zip(self.names, row.tolist(), strict=True))
             for name, row in zip(self.names, counts / len(repeats.truth), strict=True)
@@ -189,18 +231,22 @@ class Classes(Outcome):
         return Performance(
             metrics=overall.metrics | {"recall": recall, "confusion": confusion},
             intervals=overall.intervals
-            | {"recall": {name: wilson(recall[name], sizes[name]) for name in recall}},
+            | {
+                "recall": dict(zip(recall, map(share_interval, recall.values(), sizes.values()), strict=True))
+            },
         )
 
     def chance(self, values: Values) -> dict[str, float]:
-        return {
-            ACCURACY.name: float(np.bincount(values).max() / len(values)),
-            BALANCED_ACCURACY.name: 1 / self.width,
-        }
+        return super().chance(values) | {"accuracy": float(np.bincount(values).max() / len(values))}
 
     def claim(self, response: str) -> tuple[str, str]:
         if self.singled_out:
             return "tell", f"“{self.singled_out}” from the other samples"
+        if self.width == 2 and all(CODE.fullmatch(name) for name in self.names):
+            return (
+                "tell",
+                f"samples whose “{response}” is {self.names[1]} from those where it is {self.names[0]}",
+            )
         if self.width == 2:
             return "tell", f"“{self.names[1]}” from “{self.names[0]}”"
         # One class that stands apart is enough to beat guessing, so this claims no more.

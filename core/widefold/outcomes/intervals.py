@@ -1,28 +1,61 @@
 """95% intervals for cross-validated scores, which reflect the number of samples and not of repeats."""
 
-import numpy as np
+from collections.abc import Callable
+from dataclasses import replace
 
-from widefold.numerics.arrays import Vector
-from widefold.outcomes.measure import Interval
+import numpy as np
+from scipy.special import betaincinv
+
+from widefold.numerics.arrays import Indices, Matrix, Vector
+from widefold.numerics.concordance import Concordance
+from widefold.outcomes.measure import Estimate, Interval, Measure, Predictions
 from widefold.samples.units import Units
 
 Z_95 = 1.959964
-# Folds share training samples, so a cross-validated score varies more than a binomial one.
-VARIANCE_INFLATION = 1.5
+RESAMPLES = 200
 
 
-def effective_size(units: Units) -> float:
-    return units.independent_count() / VARIANCE_INFLATION
+def share_interval(share: float, count: float) -> Interval:
+    """Clopper and Pearson's."""
+    hits, misses = share * count, (1 - share) * count
+    low = betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0
+    return float(low), float(betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1)
 
 
-def wilson(share: float, count: float) -> Interval:
-    pull = Z_95**2 / count
-    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = (share + pull / 2 + np.array([-reach, reach])) / (1 + pull)
-    return float(np.clip(low, 0, share)), float(np.clip(high, share, 1))
+def concordance_interval(share: float, found: Concordance, units: Units) -> Interval:
+    return share_interval(share, found.information * units.effective_size() / len(units.groups))
 
 
 def around_mean_loss(losses: Vector, units: Units) -> Interval:
-    """A normal interval, from each sample's loss."""
-    reach = Z_95 * losses.std(ddof=1) / np.sqrt(effective_size(units))
-    return float(max(losses.mean() - reach, 0)), float(losses.mean() + reach)
+    """From each sample's loss. It is normal on the log scale, since losses are skewed."""
+    mean = float(losses.mean())
+    reach = np.exp(Z_95 * losses.std(ddof=1) / (mean or 1) / np.sqrt(units.effective_size()))
+    return float(mean / reach), float(mean * reach)
+
+
+def mean_loss(name: str, title: str, losses: Callable[[Predictions], Matrix]) -> Measure:
+    """The measure that averages each sample's loss."""
+
+    def interval(_: float, repeats: Predictions, units: Units) -> Interval:
+        return around_mean_loss(losses(repeats).mean(axis=0), units)
+
+    return Measure(name, title, -1, lambda predictions: losses(predictions).mean(axis=-1), interval)
+
+
+def difference(measure: Measure, first: Predictions, second: Predictions, units: Units) -> Estimate:
+    """How much better the first is than the second, with the spread of that over resampled groups."""
+
+    def of(rows: Indices) -> float:
+        ours, theirs = (
+            measure.of_study(
+                replace(one, truth=one.truth[:, rows], scores=one.scores[:, rows], folds=one.folds[..., rows])
+            )
+            for one in (first, second)
+        )
+        return measure.direction * (ours - theirs)
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        resampled = np.array([of(rows) for rows in units.resamples(RESAMPLES)])
+    value = of(np.arange(len(units.groups)))
+    reach = Z_95 * float(resampled[np.isfinite(resampled)].std()) * units.inflation**0.5
+    return Estimate(value, value - reach, value + reach)

@@ -7,9 +7,10 @@ from pydantic import AfterValidator, BeforeValidator, SerializeAsAny
 from widefold.outcomes.classes import Classes
 from widefold.outcomes.numeric import Numeric
 from widefold.outcomes.outcome import Outcome
+from widefold.outcomes.survival import Survival
 from widefold.words import joined
 
-OUTCOMES: dict[str, type[Outcome]] = {"numeric": Numeric, "classes": Classes}
+OUTCOMES: dict[str, type[Outcome]] = {"survival": Survival, "numeric": Numeric, "classes": Classes}
 """In the order in which `init` tries them."""
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
@@ -22,9 +23,17 @@ class Predictions:
     truth: Values
     """Vectors by samples."""
     scores: Matrix
-    """Vectors by samples by the outcome's columns. Axes before those, such as candidates, are kept."""
+    """Vectors by samples by the outcome's scores, and after those any columns that `Outcome.forecast` adds.
+
+    Axes before the vectors, such as candidates, are kept."""
     folds: Indices
     """Which fold scored each sample, for measures that may compare samples only within one."""
+
+    def averaged(self) -> "Predictions":
+        """A study's repeats as one vector, which belongs to no fold."""
+        return Predictions(
+            self.truth[:1], self.scores.mean(axis=0)[None], np.zeros(self.truth.shape[1], np.int64)
+        )
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,14 @@ class Measure:
     compute: Callable[[Predictions], Matrix]
     """A value for each label vector."""
     interval: Callable[[float, Predictions, Units], Interval]
-    """The 95% interval of the mean over a study's repeats."""
+    """The 95% interval of `of_study`."""
+    pools_repeats: bool = False
+    """Whether a study's value is that of its averaged predictions, which are more like the final model's."""
+    reads_scale: bool = True
+    """Whether it changes when the scores are multiplied by a constant."""
+
+    def of_study(self, repeats: Predictions) -> float:
+        return float(self.compute(repeats.averaged() if self.pools_repeats else repeats).mean())
 
 
 class Estimate(NamedTuple):

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from widefold.errors import InputError
-from widefold.numerics.arrays import Indices, Matrix, Names, Table, Vector
+from widefold.numerics.arrays import Indices, Mask, Matrix, Names, Table, Vector
 from widefold.numerics.factor import Factor
 from widefold.numerics.variables import Coding, Variable
-from widefold.outcomes.intervals import around_mean_loss
+from widefold.outcomes.intervals import around_mean_loss, mean_loss
 from widefold.outcomes.measure import Interval, Measure, Predictions, Values
-from widefold.outcomes.outcome import Outcome, ResponseColumn
+from widefold.outcomes.one_score import OneScore
+from widefold.outcomes.outcome import Expansion
+from widefold.outcomes.response import ResponseColumn
 from widefold.samples.columns import looks_numeric, numbers_of
 from widefold.samples.units import Units
 
@@ -24,9 +26,25 @@ def _errors(predictions: Predictions) -> Matrix:
     return predictions.scores[..., 0] - predictions.truth
 
 
-def _r2_interval(_: float, repeats: Predictions, units: Units) -> Interval:
-    low, high = around_mean_loss(np.square(_errors(repeats)).mean(axis=0) / repeats.truth.var(), units)
-    return 1 - high, 1 - low
+def _squares_interval(repeats: Predictions, units: Units) -> Interval:
+    return around_mean_loss(np.square(_errors(repeats)).mean(axis=0), units)
+
+
+def _r2_interval(r2: float, repeats: Predictions, units: Units) -> Interval:
+    """The errors and the variance rise and fall together, so it is their ratio that is followed."""
+    squares, spread = (
+        np.square(_errors(repeats)).mean(axis=0),
+        np.square(repeats.truth[0] - repeats.truth.mean()),
+    )
+    low, high = around_mean_loss(1 + squares / (squares.mean() or 1) - spread / spread.mean(), units)
+    # Where nothing is explained the two agree, yet a weak signal is not ruled out.
+    least = 2 / units.effective_size()
+    return 1 - (1 - r2) * max(high, 1 + least), 1 - (1 - r2) * min(low, 1 / (1 + least))
+
+
+def _rmse_interval(_: float, repeats: Predictions, units: Units) -> Interval:
+    low, high = _squares_interval(repeats, units)
+    return low**0.5, high**0.5
 
 
 R2 = Measure(
@@ -38,18 +56,27 @@ R2 = Measure(
     ),
     interval=_r2_interval,
 )
+RMSE = Measure(
+    "rmse",
+    "Root mean squared error",
+    direction=-1,
+    compute=lambda predictions: np.sqrt(np.square(_errors(predictions)).mean(axis=-1)),
+    interval=_rmse_interval,
+)
+MAE = mean_loss("mae", "Mean absolute error", lambda predictions: np.abs(_errors(predictions)))
 
 
-class Numeric(Outcome):
+class Numeric(OneScore):
     """A predictor gives each sample one score, the number that it expects."""
 
     type: Literal["numeric"] = "numeric"
 
     noun = "a number"
     dtype = np.float64
-    measures = (R2,)
-    shown_measures = 1
+    lead = R2
+    shown_measures = 3
     chance_name = "mean"
+    has_units = True
 
     @classmethod
     def read(cls, column: ResponseColumn) -> tuple[Self, Values]:
@@ -63,7 +90,7 @@ class Numeric(Outcome):
 
     @classmethod
     def of_array(cls, y: NDArray[Any]) -> tuple[Self, Values]:
-        return cls(), y
+        return cls(), y.astype(np.float64)
 
     @classmethod
     def simulated(cls, effects: Indices, random: np.random.Generator) -> tuple[Self, Values]:
@@ -78,9 +105,12 @@ class Numeric(Outcome):
         return looks_numeric(texts)
 
     @classmethod
-    def first_settings(cls, column: ResponseColumn, groups: Names) -> tuple[str, dict[str, Any]]:
+    def first_settings(cls, column: ResponseColumn, groups: Names) -> list[tuple[str, dict[str, Any]]]:
         remedy = "If it names classes, repeat init with --response-type classes."
-        return f"{column.name!r} is taken as a number. {remedy}", {"response_type": "numeric"}
+        return [(f"{column.name!r} is taken as a number. {remedy}", {"response_type": "numeric"})]
+
+    def read_alike(self, column: ResponseColumn) -> Values:
+        return self.read(column)[1]
 
     def column(self, values: Values) -> Vector:
         return values
@@ -91,60 +121,30 @@ class Numeric(Outcome):
     def strata(self, values: Values) -> Factor:
         return Factor(np.zeros(len(values), np.int64), ("all",))
 
-    def contrasts(self, stack: Values) -> Matrix:
-        # Measuring from the first sample makes a constant exactly zero.
-        centred = stack - stack[:, :1]
-        centred -= centred.mean(axis=1, keepdims=True)
-        lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-        return (centred / np.where(lengths > 0, lengths, 1))[:, None]
-
-    def slicings(self, stack: Values, counts: Sequence[int]) -> list[tuple[Indices, int]]:
-        """Slices of about equal size. Tied values share one, so the last slices may be empty."""
-        possible = [max(min(count, stack.shape[1] // 2), 2) for count in counts]
-        return [(np.array([_sliced(values, count) for values in stack]), count) for count in possible]
-
-    def numbers(self, stack: Values) -> Matrix:
-        return stack
-
     def variable(self, name: str, values: Values, coding: Coding, first: Sequence[str]) -> Variable:
         return Variable.covariate(name, values)
-
-    @property
-    def width(self) -> int:
-        return 1
 
     def empty_scores(self, stack: Values) -> Matrix:
         return stack.mean(axis=1, keepdims=True)
 
-    def level_scores(self, values: Values, codes: Indices, count: int) -> Matrix:
-        """Each level's mean, or the overall one for a level that has no sample."""
-        deviations = np.bincount(codes, values - values.mean(), count)
-        return (values.mean() + deviations / np.bincount(codes, minlength=count).clip(1))[:, None]
+    def expansion(self, stack: Values) -> Expansion:
+        return lambda scores: (stack[..., None] - scores, np.ones_like(scores))
 
     def truth_columns(self, values: Values) -> Table:
         return {"truth": values}
 
-    def predicted_columns(self, scores: Matrix) -> Table:
-        return {"predicted": scores[:, 0]}
+    def predicted_columns(self, forecast: Matrix) -> Table:
+        return {"predicted": forecast[:, 0]}
 
-    def chance(self, values: Values) -> dict[str, float]:
-        return {R2.name: 0.0}
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return R2, RMSE, MAE
+
+    def orderings(self, values: Values, forecast: Matrix) -> list[tuple[Vector, Mask, Vector]]:
+        return [(-values, np.ones(len(values), bool), forecast[:, 0])]
 
     def claim(self, response: str) -> tuple[str, str]:
         return "predict", f"“{response}”"
 
     def achievement(self, score: float) -> str:
-        return f"explained {score:.0%} of the variance"
-
-
-def _sliced(values: Vector, count: int) -> Indices:
-    ordered = np.sort(values)
-    size, longer = divmod(len(ordered), count)
-    starts, end = [], 0
-    for number in range(count - 1):
-        end = min(end + size + (number < longer), len(ordered))
-        end = int(ordered.searchsorted(ordered[end - 1], "right"))
-        if end < len(ordered) - 1:
-            starts.append(ordered[end])
-    # When most samples share the largest value, they still differ from the rest.
-    return np.searchsorted(starts or [ordered[-1]], values, "right")
+        return f"explained {max(score, 0):.0%} of the variance"

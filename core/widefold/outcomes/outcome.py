@@ -1,36 +1,31 @@
 """Everything that depends on the kind of response."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from pydantic import BaseModel, ConfigDict
 
-from widefold.numerics.arrays import Indices, Matrix, Names, State, Table, Vector
+from widefold.errors import InputError
+from widefold.numerics.arrays import Indices, Mask, Matrix, Names, State, Table, Vector
 from widefold.numerics.factor import Factor
 from widefold.numerics.variables import Coding, Variable
 from widefold.outcomes.measure import Measure, Performance, Predictions, Values
-from widefold.samples.sheet import Sheet
+from widefold.outcomes.response import Prevalence, ResponseColumn
 from widefold.samples.units import Units
 
-
-@dataclass(frozen=True)
-class ResponseColumn:
-    """The response as the user gave it: a column of the sheet, for the samples that are analysed."""
-
-    sheet: Sheet
-    samples: Names
-    name: str
-    one_vs_rest: str | None = None
+Expansion = Callable[[Matrix], tuple[Matrix, Matrix]]
+"""Gives, at some scores, the log likelihood's slope in each score (the residual) and its curvature."""
 
 
 class Outcome(BaseModel):
     """A kind of response, with what a study fixes of it, such as its classes. Models and summaries store it.
 
-    `values` is one label vector, and `stack` is several for the same samples.
+    `values` is one label vector, and `stack` is several for the same samples. `offsets` are the scores
+    that the covariates give them, if there are any.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
@@ -40,14 +35,20 @@ class Outcome(BaseModel):
     noun: ClassVar[str]
     """As in "the response is ..."."""
     dtype: ClassVar[DTypeLike]
-    measures: ClassVar[tuple[Measure, ...]]
-    """What a run reports. The first decides tuning, the permutation test and the verdict."""
+    settings: ClassVar[tuple[str, ...]] = ()
+    """The `ResponseSettings` that it takes."""
+    lead: ClassVar[Measure]
+    """The measure that decides tuning, the permutation test and the verdict. Higher is better."""
     shown_measures: ClassVar[int]
-    """How many of them the terminal and the report's opening show."""
+    """How many measures the terminal and the report's opening show."""
     tuning_measures: ClassVar[tuple[Measure, ...]] = ()
     """Others that a predictor's path may be tuned by."""
     chance_name: ClassVar[str]
     """What summary.json calls the baseline of `chance`."""
+    has_units: ClassVar[bool] = False
+    """Whether its scores are in the user's units, and not log odds or log hazards."""
+    always_calibrated: ClassVar[bool] = False
+    """Whether `forecast` needs held-out scores even from a predictor that is not to be rescaled."""
 
     # Reading
 
@@ -72,8 +73,12 @@ class Outcome(BaseModel):
 
     @classmethod
     @abstractmethod
-    def first_settings(cls, column: ResponseColumn, groups: Names) -> tuple[str, dict[str, Any]]:
-        """A remark, and the settings that `init` writes under [data]."""
+    def first_settings(cls, column: ResponseColumn, groups: Names) -> list[tuple[str, dict[str, Any]]]:
+        """The settings that `init` writes under [data], each with a remark."""
+
+    @abstractmethod
+    def read_alike(self, column: ResponseColumn) -> Values:
+        """Another cohort's response, coded as this study's."""
 
     # Describing
 
@@ -98,18 +103,27 @@ class Outcome(BaseModel):
 
     @abstractmethod
     def strata(self, values: Values) -> Factor:
-        """Folds spread each stratum evenly, and every training set holds them all."""
+        """Every training set holds each stratum."""
+
+    def most_folds(self, values: Values) -> int:
+        return len(values)
+
+    def completed(self, stack: Values) -> Values:
+        """Where shuffling leaves a training set without a stratum, one of its samples is given that."""
+        return stack
 
     @abstractmethod
-    def contrasts(self, stack: Values) -> Matrix:
+    def contrasts(self, stack: Values, offsets: Matrix | None) -> Matrix:
         """Vectors by contrasts by samples: orthonormal directions that span the response less its mean."""
 
     @abstractmethod
-    def slicings(self, stack: Values, counts: Sequence[int]) -> list[tuple[Indices, int]]:
+    def slicings(
+        self, stack: Values, offsets: Matrix | None, counts: Sequence[int]
+    ) -> list[tuple[Indices, int]]:
         """The distinct ways to cut the response into about so many slices: codes, and their number."""
 
     @abstractmethod
-    def numbers(self, stack: Values) -> Matrix | None:
+    def numbers(self, stack: Values, offsets: Matrix | None) -> Matrix | None:
         """The response along a line, or None if it has no order."""
 
     @abstractmethod
@@ -128,44 +142,77 @@ class Outcome(BaseModel):
         """Vectors by scores: what a model without any feature gives every sample."""
 
     @abstractmethod
-    def level_scores(self, values: Values, codes: Indices, count: int) -> Matrix:
-        """Levels by scores: a model that knows only each sample's level of a factor with `count` levels."""
+    def expansion(self, stack: Values) -> Expansion:
+        """For arrays of vectors by samples by scores."""
 
-    def calibration(self, held_out: Predictions, repeats: int) -> State:
+    def centred(self, scores: Matrix) -> Matrix:
+        """Without any part that changes no prediction."""
+        return scores
+
+    def calibration(self, held_out: Predictions, repeats: int, rescale: bool, holds_prior: bool) -> State:
         """What to learn from one vector's held-out scores, in which each sample occurs `repeats` times."""
         return {}
 
-    def calibrated(self, scores: Matrix, calibration: State) -> Matrix:
-        """An empty calibration leaves the scores as they are."""
+    def forecast(self, scores: Matrix, calibration: State) -> Matrix:
+        """The calibrated scores, followed by any columns that come of them, such as probabilities."""
         return scores
+
+    def at_prevalence(self, prevalence: Prevalence, calibration: State) -> tuple[Self, State]:
+        """The outcome and a model's calibration, for another population."""
+        raise InputError(f"a prevalence belongs to classes, but the response is {self.noun}. Leave it out.")
 
     @abstractmethod
     def truth_columns(self, values: Values) -> Table: ...
 
     @abstractmethod
-    def predicted_columns(self, scores: Matrix) -> Table:
-        """From calibrated scores, with samples in rows."""
+    def predicted_columns(self, forecast: Matrix) -> Table:
+        """The forecast has samples in rows."""
 
     # Measuring
 
     @property
-    def lead(self) -> Measure:
-        return self.measures[0]
+    @abstractmethod
+    def measures(self) -> tuple[Measure, ...]:
+        """What a run reports, the lead first."""
 
-    def measure(self, name: str) -> Measure:
-        return {measure.name: measure for measure in (*self.measures, *self.tuning_measures)}[name]
+    @abstractmethod
+    def orderings(self, values: Values, forecast: Matrix) -> list[tuple[Vector, Mask, Vector]]:
+        """The times, events and risks whose concordance says that samples are put in the right order."""
+
+    def tuning_measure(self, name: str) -> Measure:
+        return {measure.name: measure for measure in (*self.tuning_measures, self.lead)}[name]
 
     def performance(self, repeats: Predictions, units: Units) -> Performance:
-        """Each measure's mean over the repeats, with its interval."""
-        means = [(measure, float(measure.compute(repeats).mean())) for measure in self.measures]
+        """Each measure, with its interval."""
+        means = [(measure, measure.of_study(repeats)) for measure in self.measures]
         return Performance(
             metrics={measure.name: mean for measure, mean in means},
             intervals={measure.name: measure.interval(mean, repeats, units) for measure, mean in means},
         )
 
-    @abstractmethod
+    def prediction_table(self, samples: Names, repeats: Predictions) -> Table:
+        count = len(repeats.truth)
+        return {
+            "sample": np.tile(samples, count),
+            "repeat": np.arange(1, count + 1).repeat(len(samples)),
+            "fold": repeats.folds.ravel() + 1,
+            **self.truth_columns(np.concatenate(repeats.truth)),
+            **self.predicted_columns(np.concatenate(repeats.scores)),
+        }
+
+    def constant_predictions(self, values: Values) -> Predictions:
+        scores = self.empty_scores(values[None])[:, None].repeat(len(values), axis=1)
+        return Predictions(values[None], scores, np.zeros(len(values), np.int64))
+
     def chance(self, values: Values) -> dict[str, float]:
-        """What guessing scores, by the measures on which baselines are compared."""
+        """What the same prediction for every sample scores."""
+        constant = self.constant_predictions(values)
+        forecast = self.forecast(
+            constant.scores, self.calibration(constant, 1, rescale=False, holds_prior=False)
+        )
+        return {
+            measure.name: measure.of_study(replace(constant, scores=forecast)) for measure in self.measures
+        }
 
     @abstractmethod
     def claim(self, response: str) -> tuple[str, str]:

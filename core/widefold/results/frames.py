@@ -24,6 +24,8 @@ def metrics_frame(summary: Summary) -> pd.DataFrame:
     for name, baseline in summary.baselines.items():
         lead = summary.measures[0].name
         rows[f"{lead} of {name}"] = [baseline[lead], None, None]
+    if gain := summary.gain:
+        rows["gain"] = [gain.value, gain.low, gain.high]
     if summary.permutation_p is not None:
         rows["permutation_p"] = [summary.permutation_p, None, None]
     return pd.DataFrame(list(rows.values()), list(rows), ["value", "low", "high"], float)

@@ -6,13 +6,16 @@ from widefold.numerics.arrays import Mask
 from widefold.results.results import Results
 from widefold.words import counted, joined
 
-OUTLIERS_NAMED = 5
+OUTLIERS_NAMED = COLUMNS_NAMED = 5
 
 
 def remarks(results: Results) -> Iterator[str]:
     if (batch := results.typed_summary.batch) and batch.variance:
         before, after = (batch.variance[when]["batch"] for when in ("before", "after"))
         yield f"Batch accounts for {before:.0%} of the variance before adjustment, and {after:.0%} after."
+    if audit := results.typed_summary.audit:
+        columns = joined(f"{found.column} ({found.share:.0%})" for found in audit[:COLUMNS_NAMED])
+        yield f"The response also goes with {columns}, by shared variance. The features may reflect that."
     if (table := results.tables.get("pca")) is not None:
         yield _outliers(results, table["outlier"])
 
@@ -23,7 +26,8 @@ def _outliers(results: Results, flagged: Mask) -> str:
     names, labels = results.data.samples[flagged], results.data.labels
     which = f": {joined(names)}" if len(names) <= OUTLIERS_NAMED else ""
     sentence = f"PCA flags {counted(len(names), 'sample')} as outlying{which}."
-    if labels and len((strata := labels.strata()).levels) > 1:
+    if labels and labels.classes:
+        strata = labels.strata()
         mostly = [
             f"“{name}”"
             for code, name in enumerate(strata.levels)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MADE_BY = {
     "features": "a screen, or a classifier that selects features",
-    "predictions": "a classify step",
+    "predictions": "a classify or regress step",
     "tests": "a test of each feature",
     "pca": "a pca step",
     "clusters": "a cluster step",
@@ -106,7 +106,7 @@ class Results:
         from widefold.results.frames import as_frame
 
         if self.model is None:
-            raise InputError("this workflow only tests, so it has no model. Add a classify step.")
+            raise InputError("this workflow only tests, so it has no model. Add a classify or regress step.")
         return as_frame(self.model.predict(matrix, samples, **options))
 
     def __repr__(self) -> str:

@@ -1,6 +1,6 @@
 """What summary.json holds, as a typed model. The terminal, the report and MLflow only show it."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -9,7 +9,13 @@ from widefold.outcomes.measure import Estimate, Measure, Performance
 from widefold.words import counted, joined, tallied
 
 FORMAT = 2
-BATCH_ONLY = "batch_only"
+BATCH_ONLY, COVARIATES, TECHNICAL = "batch_only", "covariates", "technical"
+RIVALS = {
+    BATCH_ONLY: "the batch alone",
+    COVARIATES: "the covariates alone",
+    TECHNICAL: "depth, level and gaps alone",
+}
+"""Each baseline as a sentence names it."""
 
 
 class _Part(BaseModel):
@@ -34,11 +40,15 @@ class StudySize(_Part):
     samples: int
     features: int
     classes: dict[str, int]
+    response: str | None = None
+    """In a few words, unless it is classes."""
     batches: int | None
     groups: int | None
 
     def __str__(self) -> str:
-        classes = f" ({tallied(self.classes)})" if self.classes else ""
+        classes = (
+            f" ({tallied(self.classes)})" if self.classes else f" ({self.response})" * bool(self.response)
+        )
         counts = {"feature": self.features, "batch": self.batches, "group": self.groups}
         return joined(
             [
@@ -59,16 +69,56 @@ class Candidate(_Part):
     """The stage of each."""
     features: float
     share_of_folds: float
+    share_of_model: float | None = None
     final: bool
+    """Whether it counts most in the final model."""
 
     def score(self, measure: Measure) -> float:
         return getattr(self, measure.name)
+
+
+class Figure(_Part):
+    """A value with its 95% interval."""
+
+    measure: str
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, measure: str, estimate: Estimate) -> Self:
+        return cls(measure=measure, **estimate._asdict())
+
+    def __str__(self) -> str:
+        return str(Estimate(self.value, self.low, self.high))
+
+
+class Beyond(_Part):
+    """Two ways in which the model may show more than a baseline does."""
+
+    gain: Figure
+    matched: Figure
+    """Its concordance among samples that the baseline cannot tell apart, where chance is 0.5."""
+
+    @property
+    def shown(self) -> bool:
+        return self.gain.low > 0 or self.matched.low > 0.5
+
+
+class Associated(_Part):
+    """A column of the sheet, or a technical variable, that goes with the response."""
+
+    column: str
+    share: float
+    p: float
 
 
 class Alternative(Performance):
     """What an entry of an `either` scores alone."""
 
     name: str
+    difference: Figure | None = None
+    """From the first entry, on the same samples."""
 
 
 class Validated(Performance):
@@ -77,6 +127,11 @@ class Validated(Performance):
     repeat_scores: list[float] = Field(default_factory=list)
     baselines: dict[str, dict[str, float]] = Field(default_factory=dict)
     """Guessing comes first."""
+    gain: Figure | None = None
+    """Over the covariates alone."""
+    beyond: dict[str, Beyond] = Field(default_factory=dict)
+    new_batch: Performance | None = None
+    """With each batch left out in turn."""
     candidates: list[Candidate] = Field(default_factory=list)
     alternatives: list[Alternative] = Field(default_factory=list)
 
@@ -135,6 +190,7 @@ class Summary(Provenance, Validated, _Heading):
     permutation_p: float | None = None
     permutation_scores: list[float] = Field(default_factory=list)
     signature_size: int | None
+    audit: list[Associated] = Field(default_factory=list)
     batch: Batches | None
     analyses: list[Finding]
     model: list[dict[str, Any]]
@@ -154,10 +210,15 @@ class Summary(Provenance, Validated, _Heading):
         return self.estimate(self.measures[0].name)
 
     @property
+    def tested_score(self) -> float:
+        """What the permutations are compared with."""
+        return self.gain.value if self.gain else self.score.value
+
+    @property
     def rivals(self) -> dict[str, float]:
         """What each baseline scores by the lead measure, under its name in a sentence."""
         return {
-            "the batch alone" if name == BATCH_ONLY else "guessing": scores[self.measures[0].name]
+            RIVALS.get(name, "guessing"): scores[self.measures[0].name]
             for name, scores in self.baselines.items()
         }
 

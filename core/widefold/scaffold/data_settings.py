@@ -1,14 +1,17 @@
 """Decides the [data] section from the sample sheet."""
 
 import re
+from typing import Any
 
 import numpy as np
 
 from widefold.data.data import Data
+from widefold.errors import InputError
 from widefold.hooks import Suggestion
 from widefold.outcomes.known import OUTCOMES
-from widefold.outcomes.outcome import ResponseColumn
+from widefold.outcomes.response import ResponseColumn, ResponseSettings
 from widefold.samples.sheet import Sheet
+from widefold.workflow.settings import as_list
 
 LIKE_A_ROLE = {
     "batch": re.compile(r"batch|site|study|cent(er|re)|cohort|platform|plate|section", re.IGNORECASE),
@@ -16,17 +19,26 @@ LIKE_A_ROLE = {
 }
 
 
-def data_settings(data: Data, roles: dict[str, str], response_type: str | None) -> list[Suggestion]:
-    """`data` has every sample, and `roles` names the columns of the response, batch and group."""
+def data_settings(
+    data: Data, roles: dict[str, Any], response_type: str | None, given: ResponseSettings
+) -> list[Suggestion]:
+    """`data` has every sample, and `roles` names the columns of the response, covariates, batch and group."""
     sheet = Sheet("the sample sheet", dict(data.sheet))
-    labelled = np.flatnonzero(sheet.column(roles["response"]) != "")
+    labelled = np.flatnonzero(
+        np.all([sheet.column(name) != "" for name in (roles["response"], given.event) if name], axis=0)
+    )
     sheet = sheet.rows(labelled)
-    column = ResponseColumn(sheet, data.samples[labelled], roles["response"])
+    column = ResponseColumn(sheet, data.samples[labelled], roles["response"], given)
     outcome = (
         OUTCOMES[response_type]
         if response_type
         else next(kind for kind in OUTCOMES.values() if kind.suits(column))
     )
+    if unsuited := given.model_dump(exclude_none=True).keys() - outcome.settings:
+        option = min(unsuited).replace("_", "-")
+        raise InputError(
+            f"--{option} does not suit a response that is {outcome.noun}. Remove it, or give --response-type."
+        )
     # Copies of a sample count as a group.
     groups = (
         sheet.column(roles["group"])
@@ -35,13 +47,13 @@ def data_settings(data: Data, roles: dict[str, str], response_type: str | None) 
     )
     return [
         Suggestion("", roles),
-        Suggestion(*outcome.first_settings(column, groups)),
+        *(Suggestion(*entry) for entry in outcome.first_settings(column, groups)),
         *_likely_roles(sheet, roles),
     ]
 
 
-def _likely_roles(sheet: Sheet, roles: dict[str, str]) -> list[Suggestion]:
-    used = {name.strip().casefold() for name in roles.values()}
+def _likely_roles(sheet: Sheet, roles: dict[str, Any]) -> list[Suggestion]:
+    used = {name.strip().casefold() for names in roles.values() for name in as_list(names)}
     risks = {
         "batch": "batches, which can pass for a class difference",
         "group": "related samples, which flatter the score unless they stay in one fold",

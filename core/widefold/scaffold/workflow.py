@@ -10,6 +10,7 @@ from widefold.engine.plan import make_plan
 from widefold.errors import InputError
 from widefold.hooks import Suggestion, widefold_recipe
 from widefold.outcomes.known import OUTCOMES
+from widefold.outcomes.response import ResponseSettings
 from widefold.plugins.manager import Plugins
 from widefold.scaffold.data_settings import data_settings
 from widefold.scaffold.rendering import render, write_new
@@ -37,9 +38,13 @@ class Draft:
 
 
 def write_workflow(
-    out: Path, files: dict[str, Path], roles: dict[str, str], response_type: str | None = None
+    out: Path,
+    files: dict[str, Path],
+    roles: dict[str, Any],
+    response_type: str | None = None,
+    **of_response: Any,
 ) -> Draft:
-    """`files` has the matrix and maybe the samples; `roles` has the response, and maybe batch and group."""
+    """`files` has the matrix and maybe the samples; `roles` has the response, and maybe the other columns."""
     if out.exists():
         raise InputError(f"{out} exists already, and is never overwritten. Choose another --out.")
     if response_type not in (None, *OUTCOMES):
@@ -47,11 +52,13 @@ def write_workflow(
             f"there is no response type {response_type!r}. Give {joined(sorted(OUTCOMES), 'or')}."
         )
     plugins, usual = Plugins(), ValidateSettings()
-    settings = data_settings(_load(files, plugins).data, roles, response_type)
+    settings = data_settings(
+        _load(files, plugins).data, roles, response_type, ResponseSettings(**of_response)
+    )
     section = {**files, **{name: value for entry in settings for name, value in entry.settings.items()}}
     study = _load(section, plugins)
     # This refuses samples that cannot be split into folds.
-    plan = make_plan(study.data, study.data.response, usual.folds, usual.repeats, nested=True)
+    plan = make_plan(study.data, usual.folds, usual.repeats, nested=True)
     recipe = plugins.first(widefold_recipe, study=study, can_tune=all(fold.inner for fold in plan.folds))
     if not recipe:
         raise InputError("no installed plugin has a recipe for this study. See `widefold methods`.")

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 
 from widefold.data.data import Data
-from widefold.numerics.arrays import Indices, Matrix, State
+from widefold.numerics.arrays import Indices, Matrix, State, Vector
 from widefold.outcomes.labels import Labels
 from widefold.stages.fold import Fold, Signatures
 from widefold.stages.method import Method
@@ -58,6 +58,19 @@ class Predictor(Method):
     def chosen(self, state: State) -> Indices | None:
         """The columns that `apply` reads, most important first, if the method selects its own."""
         return None
+
+    @property
+    def selects(self) -> bool:
+        return type(self).chosen is not Predictor.chosen
+
+    def linear(self, state: State) -> tuple[Matrix, Vector] | None:
+        """If `apply` is linear: weights, scores by the `chosen` columns or else by all, and intercepts."""
+        return None
+
+    @property
+    def holds_prior(self) -> bool:
+        """Whether a classifier's scores take the classes' shares in training as the prior."""
+        return False
 
     def path(self) -> Sequence[Self]:
         """This method with whatever it leaves open filled in, in each way, from the simplest up."""
@@ -113,6 +126,16 @@ class Classifier(Predictor):
 
     stage = Stage("classify", 40, "Samples were classified by")
     responses = ("classes",)
+
+
+class Regressor(Predictor):
+    """Gives each sample one score: the number that it expects, or its log hazard.
+
+    With covariates, it fits what is left beside `labels.offsets`, and leaves those out of its scores.
+    """
+
+    stage = Stage("regress", 40, "The response was predicted by")
+    responses: ClassVar[tuple[str, ...]] = ("numeric",)
 
 
 class StackedClassifier(Classifier):

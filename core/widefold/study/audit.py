@@ -1,6 +1,5 @@
-"""Looks for what would make any result misleading: copied samples, and batches that track the class."""
+"""Looks for batches that track the class, which would make any result misleading."""
 
-import zlib
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,29 +7,9 @@ import numpy as np
 
 from widefold.data.data import Data
 from widefold.errors import InputError
-from widefold.numerics.arrays import Indices, Matrix, Names
-from widefold.numerics.factor import Factor
+from widefold.numerics.arrays import Indices
 
 NOTABLE_ASSOCIATION = 0.3
-# Among fewer features, such as a handful of genotypes, different samples can agree by chance.
-FEWEST_FEATURES_FOR_COPIES = 20
-
-
-def groups_with_copies(x: Matrix, samples: Names, group: Factor | None) -> tuple[Factor | None, list[str]]:
-    """The groups, merged so that identical samples share one, and the pairs of such samples."""
-    codes = group.codes.copy() if group else np.arange(len(x))
-    first_with: dict[int, int] = {}
-    pairs = []
-    for row in range(len(x) if x.shape[1] >= FEWEST_FEATURES_FOR_COPIES else 0):
-        # Adding zero makes -0.0 and 0.0 the same bytes.
-        first = first_with.setdefault(zlib.crc32((x[row] + 0.0).data), row)
-        if first != row and np.array_equal(x[first], x[row], equal_nan=True):
-            codes[codes == codes[row]] = codes[first]
-            pairs.append(f"{samples[first]} = {samples[row]}")
-    if not pairs:
-        return group, []
-    names = np.array(group.levels, dtype=object) if group else samples
-    return Factor.of(names[codes]), pairs
 
 
 @dataclass(frozen=True)
@@ -41,7 +20,7 @@ class BatchTable:
 
     @classmethod
     def of(cls, data: Data) -> Self | None:
-        strata = data.labels and data.labels.strata()
+        strata = data.labels.strata() if data.labels and data.labels.classes else None
         if not data.batch or not strata or len(strata.levels) < 2:
             return None
         counts = np.zeros((len(data.batch.levels), len(strata.levels)), np.int64)

@@ -18,12 +18,12 @@ def analysed_rows(sheet: Sheet, samples: Names, wanted: DataSettings) -> tuple[I
             require_value(sheet, name, value)
         kept &= np.isin(column, as_names(allowed))
     notes = []
-    if wanted.response:
-        unlabelled = kept & (sheet.column(wanted.response) == "")
+    if needed := [name for name in (wanted.response, wanted.event) if name]:
+        unlabelled = kept & np.any([sheet.column(name) == "" for name in needed], axis=0)
         kept &= ~unlabelled
         if unlabelled.any():
-            left_out = samples[unlabelled]
-            notes.append(f"Left out for having no {wanted.response} ({len(left_out):,}): {listed(left_out)}.")
+            left_out, unknown = samples[unlabelled], " or ".join(needed)
+            notes.append(f"Left out because {unknown} is not known ({len(left_out):,}): {listed(left_out)}.")
     if kept.sum() < 3:
         raise InputError(
             f"{sheet.source}: only {kept.sum()} samples are left to analyse, and 3 are needed. "

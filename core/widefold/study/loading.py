@@ -7,14 +7,14 @@ from widefold.data.data import Data
 from widefold.data.profile import Profile, profile
 from widefold.errors import listed
 from widefold.outcomes.known import OUTCOMES
-from widefold.outcomes.labels import Labels
-from widefold.outcomes.outcome import ResponseColumn
+from widefold.outcomes.response import ResponseColumn
 from widefold.plugins.manager import Plugins
 from widefold.samples.columns import factor_of
-from widefold.samples.units import Units
+from widefold.samples.covariates import Covariate, Covariates
 from widefold.study import audit
 from widefold.study.inclusion import analysed_rows
 from widefold.study.reading import Fingerprints, Given, read_inputs
+from widefold.study.relatives import groups_with_copies, labelled
 from widefold.workflow.schema import Workflow
 
 
@@ -39,17 +39,21 @@ def load_study(workflow: Workflow, plugins: Plugins, given: Given) -> Study:
     rows, left_out = analysed_rows(sheet, matrix.sample_ids(), wanted)
     x, samples, sheet = matrix.rows(rows), matrix.sample_ids()[rows], sheet.rows(rows)
     declared_group = factor_of(sheet, samples, wanted.group) if wanted.group else None
-    group, copies = audit.groups_with_copies(x, samples, declared_group)
     batch = factor_of(sheet, samples, wanted.batch) if wanted.batch else None
+    group, copies = groups_with_copies(x, samples, declared_group)
+    codings = [Covariate.of(sheet, samples, name) for name in wanted.covariates]
+    covariates = Covariates.read(codings, sheet, samples) if codings else None
     columns = {name: sheet.column(name) for name in sheet.columns}
-    data = Data(x, samples, features, batch=batch, group=group, sheet=columns, seed=seed)
+    data = Data(
+        x, samples, features, batch=batch, group=group, sheet=columns, seed=seed, covariates=covariates
+    )
     notes += left_out
     if copies:
         notes.append(f"Some samples are copies, so each set stays in one fold: {listed(copies)}.")
     if wanted.response:
-        column = ResponseColumn(sheet, samples, wanted.response, wanted.one_vs_rest)
+        column = ResponseColumn(sheet, samples, wanted.response, wanted)
         outcome, values = OUTCOMES[wanted.response_type].read(column)
-        data = data.with_labels(Labels(values[None], outcome, Units.of(len(x), batch, group, seed)))
-        notes += outcome.notes(values)
+        data, near = labelled(data, outcome, values, across_batches=workflow.validation.folds != "batch")
+        notes += [*near, *outcome.notes(values)]
     table = audit.BatchTable.of(data)
     return Study(data, notes + (table.notes() if table else []), copies, table, inputs.fingerprints)

@@ -33,6 +33,6 @@ def example_data(response_type: str = "classes", class_count: int = 2, seed: int
         features=as_names([f"f{number}" for number in range(FEATURES)]),
         labels=Labels(response[None], outcome, Units.of(SAMPLES, batch, seed=seed)),
         batch=batch,
-        sheet={"response": as_names(response.astype(str)), "batch": batch.names()},
+        sheet={"response": as_names(response.reshape(SAMPLES, -1)[:, 0].astype(str)), "batch": batch.names()},
         seed=seed,
     )

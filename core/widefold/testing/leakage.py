@@ -99,4 +99,6 @@ def _plain_scores(
 
 def _stack(trial: Trial) -> Labels:
     observed = trial.train.response
-    return replace(observed, values=np.concatenate([observed.values, observed.permuted(2).values]))
+    return replace(
+        observed, values=np.concatenate([observed.values, observed.permuted(2).values]), covariates=None
+    )

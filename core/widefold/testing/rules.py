@@ -106,7 +106,7 @@ def save_and_load(trial: Trial) -> None:
     require(type(method)(**written).settings() == method.settings(), "its parameters change on loading.")
     if isinstance(method, Analysis):
         return
-    model = trial.fitted().model(calibration={}, batch_column="batch")
+    model = trial.fitted().model(batch_column="batch")
     offer = _Offer([type(step.method) for step in model.steps])
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "model")).open("wb") as file:

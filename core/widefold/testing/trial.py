@@ -28,7 +28,7 @@ class _Covariance(Screen):
     name = "screen.covariance"
 
     def score(self, data: Data) -> Vector:
-        return ((data.y - data.y.mean()) @ data.x) ** 2
+        return np.square(data.response.contrasts()[0] @ data.x).sum(axis=0)
 
 
 class _Ten(SizeRule):
@@ -71,7 +71,7 @@ class Trial:
         before = [_Covariance()] if isinstance(self.method, SizeRule) else []
         after = [_Ten()] if isinstance(self.method, Screen) else []
         Caller().check([self.method], self.train)
-        return FinalFit([*before, self.method, *after], self.train, Caller())
+        return FinalFit.of([*before, self.method, *after], self.train, Caller())
 
     def state(self) -> State:
         assert isinstance(self.method, Transform | Predictor)

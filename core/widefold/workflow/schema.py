@@ -5,20 +5,23 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
-from widefold.outcomes.known import ResponseType
+from widefold.outcomes.known import OUTCOMES, ResponseType
+from widefold.outcomes.response import ResponseSettings
 from widefold.stages.method import Method
+from widefold.stages.prediction import Predictor
 from widefold.workflow.reading import FILE_COLUMN, ReadingSettings
 from widefold.workflow.settings import Settings, as_list
 from widefold.workflow.steps import Step, check_order
 
+MOST_COVARIATES = 100
 MOST_REPEATS = 10_000
 MOST_PERMUTATIONS = 1_000_000
 
 
-class DataSettings(ReadingSettings):
+class DataSettings(ReadingSettings, ResponseSettings):
     response: str | None = None
     response_type: ResponseType = "classes"
-    one_vs_rest: str | None = None
+    covariates: Annotated[tuple[str, ...], BeforeValidator(as_list), Field(max_length=MOST_COVARIATES)] = ()
     batch: str | None = None
     group: str | None = None
     keep: dict[str, Annotated[list[str], BeforeValidator(as_list)]] = Field({})
@@ -30,16 +33,32 @@ class DataSettings(ReadingSettings):
             return {"batch": FILE_COLUMN, **written}
         return written
 
+    @model_validator(mode="after")
+    def _suits_the_response(self) -> Self:
+        for name in ResponseSettings.model_fields.keys() - OUTCOMES[self.response_type].settings:
+            if getattr(self, name) is not None:
+                owner = next(kind for kind, outcome in OUTCOMES.items() if name in outcome.settings)
+                raise ValueError(f'`{name}` belongs to response_type = "{owner}". Set that, or remove it.')
+        roles = {name.strip().casefold() for name in (self.response, self.event) if name}
+        if taken := [name for name in self.covariates if name.strip().casefold() in roles]:
+            raise ValueError(f"{taken[0]} is the response, so it cannot be a covariate too.")
+        return self
+
     @property
     def sheet_columns(self) -> list[str]:
         """The columns of the sample sheet that are named here."""
-        return [name for name in (self.response, self.batch, self.group, *self.keep) if name]
+        return [
+            name
+            for name in (self.response, self.event, *self.covariates, self.batch, self.group, *self.keep)
+            if name
+        ]
 
 
 class ValidateSettings(Settings):
     folds: Annotated[StrictInt, Field(ge=2, le=1_000_000)] | Literal["leave-one-out", "batch"] = 5
     repeats: StrictInt = Field(5, ge=1, le=MOST_REPEATS)
     permutations: StrictInt = Field(199, ge=0, le=MOST_PERMUTATIONS)
+    choose: Literal["best", "average"] = "best"
 
     @property
     def distinct_repeats(self) -> int:
@@ -85,6 +104,10 @@ class Workflow(Settings):
     def model_steps(self) -> tuple[Step, ...]:
         """The steps that are fitted in folds, and saved in the model."""
         return tuple(step for step in self.steps if step.stage.in_model)
+
+    @property
+    def predicts(self) -> bool:
+        return any(isinstance(method, Predictor) for method in self.methods)
 
     @property
     def needs_response(self) -> bool:

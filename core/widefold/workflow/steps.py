@@ -106,6 +106,7 @@ def check_order(steps: Sequence[Step]) -> None:
     for step in steps:
         if len(step.options) > 1 and not (decides and step.stage.in_model):
             raise InputError(
-                f"{step} has `tune` or `either`, which only a later classifier can decide. Give one setting."
+                f"{step} has `tune` or `either`, which only a later classify or regress step can "
+                "decide. Give one setting."
             )
     _check_candidate_count(math.prod(len(step.options) for step in steps))

@@ -2,20 +2,16 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
 
 from widefold import Data, Labels, State
 from widefold_plugins.classify.sparse_linear import SparseLinear
-from widefold_plugins.classify.tuned import StateFitter, settled
-from widefold_plugins.solvers.penalized import SHARES, ElasticNet, LogisticLoss
+from widefold_plugins.classify.tuned import StateFitter
+from widefold_plugins.solvers.elastic_net_path import ElasticNetPath
+from widefold_plugins.solvers.losses import LogisticLoss
 from widefold_plugins.solvers.scaling import fit_scaling, scaled
 
-PENALTIES_TRIED = 25
-# Shares of the penalty by which the optimality conditions may be missed.
-WHEN_TUNED, WHEN_STATED = 1e-3, 1e-5
 
-
-class Lasso(SparseLinear):
+class Lasso(ElasticNetPath, SparseLinear):
     """Logistic regression with a lasso or elastic-net penalty.
 
     A short linear signature, on standardized features. Of a group of correlated features the lasso
@@ -31,21 +27,6 @@ class Lasso(SparseLinear):
 
     calibrate: bool = False
     """Rescale the model's own probabilities by how well they predicted held-out samples."""
-    l1_ratio: float = Field(1, ge=0.01, le=1)
-    """1 is the lasso; less is the elastic net, with the rest of the penalty on squared weights."""
-    penalty: float | None = Field(None, ge=1e-4)
-    """glmnet's lambda, beside the mean log loss."""
-    relative_penalty: float | None = Field(None, ge=1e-4, le=1)
-    """The penalty as a share of the least that keeps no feature. By default tuned, from 1 to 0.01."""
-
-    @model_validator(mode="after")
-    def _one_penalty(self) -> Self:
-        if self.penalty and self.relative_penalty:
-            raise ValueError("set either penalty or relative_penalty, not both")
-        return self
-
-    def path(self) -> Sequence[Self]:
-        return [self] if self.penalty else self.trying("relative_penalty", SHARES[:PENALTIES_TRIED])
 
     def fitter(self, train: Data) -> StateFitter:
         scaling = fit_scaling(train.x)
@@ -53,7 +34,7 @@ class Lasso(SparseLinear):
 
         def states(labels: Labels, settings: Sequence[Self]) -> Iterator[list[State]]:
             loss, shifts = LogisticLoss(labels.one_hot()), [self.prior_shift(y) for y in labels.values]
-            net = ElasticNet(by_feature, loss, self.l1_ratio, WHEN_STATED if self.penalty else WHEN_TUNED)
+            net = self.solver(by_feature, loss)
 
             def state(vector: int) -> State:
                 columns = net.columns(vector)
@@ -64,10 +45,7 @@ class Lasso(SparseLinear):
                 )
 
             for setting in settings:
-                net.descend_to(setting.penalty or settled(setting.relative_penalty) * net.largest_penalties)
+                net.descend_to(setting.penalties(net))
                 yield list(map(state, range(len(labels))))
 
         return states
-
-    def complexity(self) -> float:
-        return -(self.penalty or self.relative_penalty or 0.0)

@@ -1,7 +1,7 @@
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, Fold, Indices, Labels, Matrix, Signatures, StackedClassifier, State
+from widefold import Data, Fold, Indices, Labels, Matrix, Signatures, StackedClassifier, State, Vector
 from widefold.numerics import WORKING_CELLS, column_means, runs_within
 from widefold_plugins.solvers.discriminants import MOST_SHRUNKEN, Discriminants
 
@@ -35,6 +35,9 @@ class Lda(StackedClassifier):
 
     def apply(self, state: State, data: Data) -> Matrix:
         return (data.x - state["centre"]) @ state["weights"].T + state["intercepts"]
+
+    def linear(self, state: State) -> tuple[Matrix, Vector]:
+        return state["weights"], state["intercepts"] - state["weights"] @ state["centre"]
 
     def score_signatures(self, fold: Fold, labels: Labels, signatures: Signatures) -> Matrix:
         training, held_out = len(fold.train.samples), len(fold.held_out.samples)

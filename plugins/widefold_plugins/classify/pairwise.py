@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from widefold import Classifier, Data, Fold, Labels, Matrix, PathScorer, PathScores, Signatures, State
+from widefold import Classifier, Data, Fold, Labels, Matrix, PathScorer, PathScores, Signatures, State, Vector
 from widefold.numerics import centred_gram, column_means
 from widefold_plugins.solvers.dwd.pairs import PairFits, class_pairs, class_scores
 from widefold_plugins.solvers.signature_grams import Grams, signature_grams
@@ -37,6 +37,15 @@ class PairwiseLinear(Classifier):
     def apply(self, state: State, data: Data) -> Matrix:
         margins = (data.x - state["centre"]) @ state["weights"].T + state["intercepts"]
         return class_scores(margins, int(state["class_count"]))
+
+    def linear(self, state: State) -> tuple[Matrix, Vector] | None:
+        """Only for two classes: with more, a class's score is its worst margin."""
+        if "weights" not in state or state["class_count"] > 2:
+            return None
+        signs = np.array([-1.0, 1.0])
+        return np.outer(signs, state["weights"]), signs * (
+            state["intercepts"] - state["weights"] @ state["centre"]
+        )
 
     def prepare(self, fold: Fold) -> PathScorer:
         training, held_out = len(fold.train.samples), len(fold.held_out.samples)

@@ -36,5 +36,9 @@ class SparseLinear(Selecting):
     def apply(self, state: State, data: Data) -> Matrix:
         return scaled(state, data.x.take(state["columns"], axis=1)) @ state["weights"] + state["intercepts"]
 
+    def linear(self, state: State) -> tuple[Matrix, Vector]:
+        weights = state["weights"].T * state["factor"]
+        return weights, state["intercepts"] - weights @ state["centre"]
+
     def describe(self, state: State) -> dict[str, Any]:
         return {self.sparsity: state[self.sparsity].item(), "features": len(state["columns"])}

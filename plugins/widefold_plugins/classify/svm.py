@@ -37,6 +37,10 @@ class Svm(PairwiseKernel, Tuned):
     def upgraded(cls, version: int, parameters: dict[str, Any], state: State) -> tuple[dict[str, Any], State]:
         return super().upgraded(version, parameters | {"cost": float(state.pop("cost"))}, state)
 
+    @property
+    def holds_prior(self) -> bool:
+        return False
+
     def path(self) -> Sequence[Self]:
         return self.trying("cost", COSTS)
 
@@ -48,6 +52,12 @@ class Svm(PairwiseKernel, Tuned):
     def apply(self, state: State, data: Data) -> Matrix:
         scaling = {"centre": state["feature_centre"], "factor": state["feature_factor"]}
         return super().apply(state, _standardized(scaling, data))
+
+    def linear(self, state: State) -> tuple[Matrix, Vector] | None:
+        if (rule := super().linear(state)) is None:
+            return None
+        weights = rule[0] * state["feature_factor"]
+        return weights, rule[1] - weights @ state["feature_centre"]
 
     def prepare(self, fold: Fold) -> PathScorer:
         scaling = fit_scaling(fold.train.x)

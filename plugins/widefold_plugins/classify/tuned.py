@@ -40,6 +40,10 @@ class Tuned(Classifier):
         parameters.pop("folds")
         return parameters, {"converged": np.array(converged)} | state
 
+    @property
+    def holds_prior(self) -> bool:
+        return not self.balanced
+
     def tuned_by(self) -> str:
         return f"balanced_{self.criterion}" if self.balanced else self.criterion
 

@@ -26,13 +26,21 @@ def _for_classes(data: Data, can_tune: bool) -> list[Suggestion]:
 
 
 def _for_numbers(data: Data, can_tune: bool) -> list[Suggestion]:
+    return [*_for_classes(data, can_tune)[:-1], step("regress.ridge", "x")]
+
+
+def _for_survival(data: Data, can_tune: bool) -> list[Suggestion]:
+    steps = _for_classes(data, can_tune)
     return [
-        step("screen.sis", "Ranks the features by their correlation with the response."),
-        step("size.hard", "Keeps the top ones. With a numeric response there is no classifier."),
+        *steps[:2],
+        step("screen.cox", "x"),
+        steps[3],
+        step("regress.ridge", "x", one_step=True, calibrate=True),
     ]
 
 
 SIGNATURES: dict[str, Callable[[Data, bool], list[Suggestion]]] = {
     "classes": _for_classes,
     "numeric": _for_numbers,
+    "survival": _for_survival,
 }

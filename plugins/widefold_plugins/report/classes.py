@@ -6,14 +6,13 @@ from typing import cast
 
 import numpy as np
 
-from widefold import counted
+from widefold import Classes, counted, joined
 from widefold.numerics import roc_curve
 from widefold_plugins.report import plots
 from widefold_plugins.report.elements import Element, Figure, Listing, Row, Share
 from widefold_plugins.report.run import Run
 
 UNIT_RANGE = [-0.03, 1.03]
-DIAGONAL = plots.line([0, 1], [0, 1], plots.GREY, "dot", showlegend=False, hoverinfo="skip")
 DASHES = ("solid", "dash", "dashdot")
 MOST_CORNERS = 300
 CALIBRATION_BINS = 5
@@ -26,11 +25,9 @@ def _classes_shown(run: Run) -> tuple[str, ...]:
 
 
 def roc(run: Run) -> Iterator[Element]:
-    if (table := run.tables.get("predictions")) is None:
-        return
-    traces, classes = [DIAGONAL], _classes_shown(run)
+    traces, classes = [plots.DIAGONAL], _classes_shown(run)
     for name in classes:
-        false, true = roc_curve(table["truth"] == name, table[f"p_{name}"])
+        false, true = roc_curve(run.data.y == run.levels.index(name), run.held_out(f"p_{name}"))
         corners = plots.evenly(len(true), MOST_CORNERS)
         lap, colour = divmod(run.levels.index(name), len(plots.CLASS_COLOURS))
         style = plots.CLASS_COLOURS[colour], DASHES[lap % len(DASHES)]
@@ -38,8 +35,8 @@ def roc(run: Run) -> Iterator[Element]:
     subject = "each class among the others" if len(classes) > 1 else f"“{classes[0]}”"
     yield Figure(
         "ROC curve",
-        f"Finding {subject}, with all repeats pooled. The top left corner is perfect; the diagonal is "
-        "guessing.",
+        f"Finding {subject}, by probabilities averaged over the repeats. The top left corner is "
+        "perfect; the diagonal is guessing.",
         plots.plot(
             traces,
             plots.axis("False positive rate (1 - specificity)", range=UNIT_RANGE),
@@ -50,13 +47,13 @@ def roc(run: Run) -> Iterator[Element]:
 
 
 def calibration(run: Run) -> Iterator[Element]:
-    """Probabilities take the classes as equally likely, so each class has the same weight here."""
-    if (table := run.tables.get("predictions")) is None:
-        return
+    """Samples are weighted only if the workflow states a prevalence other than the observed one."""
+    table, outcome = run.tables["predictions"], run.data.response.outcome
+    assert isinstance(outcome, Classes)
     classes = _classes_shown(run)
     stated = np.concatenate([table[f"p_{name}"] for name in classes])
     happened = np.concatenate([table["truth"] == name for name in classes])
-    weights = np.resize(1 / np.bincount(run.data.y)[run.data.y], len(stated))
+    weights = np.resize((outcome.shares / np.bincount(run.data.y))[run.data.y], len(stated))
     bins = np.unique(
         (stated * CALIBRATION_BINS).astype(int).clip(0, CALIBRATION_BINS - 1), return_inverse=True
     )[1]
@@ -65,12 +62,13 @@ def calibration(run: Run) -> Iterator[Element]:
     marker = {"color": plots.BLUE, "size": 5 + 15 * np.sqrt(counts / counts.max())}
     points = plots.dots(x, y, marker, **plots.hover(counted(count, "prediction") for count in counts))
     subject = "a class" if len(classes) > 1 else f"“{classes[0]}”"
+    shares = joined(f"{outcome.shares[run.levels.index(name)]:.0%} {name}" for name in classes)
     yield Figure(
         "Calibration",
         f"Near the diagonal, a stated probability of {subject} can be taken at face value. Larger dots hold "
-        "more predictions, and the classes are weighted equally.",
+        f"more predictions. The probabilities are for a population with {shares}.",
         plots.plot(
-            [DIAGONAL, points],
+            [plots.DIAGONAL, points],
             plots.axis("Stated probability", range=[-0.06, 1.06]),
             plots.axis("Share that were that class", range=[-0.06, 1.06]),
             showlegend=False,
@@ -79,8 +77,6 @@ def calibration(run: Run) -> Iterator[Element]:
 
 
 def confusion(run: Run) -> Iterator[Element]:
-    if not run.summary.metrics:
-        return
     table = cast(dict[str, dict[str, float]], run.summary.metrics["confusion"])
     rows: list[Row] = [
         [
@@ -101,12 +97,11 @@ def confusion(run: Run) -> Iterator[Element]:
 
 
 def misclassified(run: Run) -> Iterator[Element]:
-    if (table := run.tables.get("predictions")) is None:
-        return
+    table = run.tables["predictions"]
     repeats, names = int(table["repeat"].max()), np.array(run.levels, object)[run.data.y]
     predicted = table["predicted"].reshape(repeats, -1)
     errors = (predicted != names).sum(axis=0)
-    chances = np.stack([table[f"p_{name}"].reshape(repeats, -1).mean(axis=0) for name in run.levels])
+    chances = np.stack([run.held_out(f"p_{name}") for name in run.levels])
     of_truth = chances[run.data.y, np.arange(len(names))]
     usually = np.flatnonzero(errors > repeats / 2)
     rows: list[Row] = [

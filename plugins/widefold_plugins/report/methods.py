@@ -60,13 +60,13 @@ def _validation(run: Run) -> Iterator[str]:
     summary, wanted = run.summary, run.results.workflow.validation
     if (table := run.tables.get("predictions")) is None:
         if "features" in run.tables:
-            yield "A feature's stability is the share of cross-validation training sets that selected it."
+            yield "A feature's stability is how often both of two disjoint halves of the study selected it."
         return
     # A small class can allow fewer folds than the workflow asks for.
     scheme = {
         "batch": "leave-one-batch-out",
         "leave-one-out": "leave-one-group-out" if run.data.group else "leave-one-out",
-    }.get(str(wanted.folds), f"stratified {table['fold'].max()}-fold")
+    }.get(str(wanted.folds), f"{table['fold'].max()}-fold")
     repeats = f"{wanted.distinct_repeats} repeats of " * (wanted.distinct_repeats > 1)
     grouped = f", keeping the samples of each {run.roles.group} together" * bool(run.roles.group)
     yield (
@@ -74,7 +74,14 @@ def _validation(run: Run) -> Iterator[str]:
         "model fitted on the training samples alone."
     )
     lead = summary.measures[0]
-    if len(summary.candidates) > 1:
+    if run.roles.covariates:
+        yield (
+            f"{joined(run.roles.covariates)} entered every model without penalty, and the features were "
+            "first made orthogonal to them in each training set."
+        )
+    if len(summary.candidates) > 1 and wanted.choose == "average":
+        yield "The candidate models were averaged, with weights from their likelihood in inner folds."
+    elif len(summary.candidates) > 1:
         yield f"Alternative methods and settings were chosen in inner folds, by {lead.title.lower()}."
     elif summary.candidates[0].settings:
         yield "The predictor's open settings were tuned in inner folds."
@@ -82,7 +89,8 @@ def _validation(run: Run) -> Iterator[str]:
     yield f"{lead.title} was {summary.score.value:.2f} ({interval})."
     if (p := summary.permutation_p) is not None:
         yield (
-            f"The first repeat was compared with {counted(len(summary.permutation_scores), 'rerun')} "
+            f"{f'The gain over the covariates, {summary.gain},' if summary.gain else 'It'} was compared with "
+            f"{counted(len(summary.permutation_scores), 'rerun')} "
             f"of the whole procedure with the labels permuted{' within batches' * bool(run.data.batch)} "
             f"(p = {p:.3g})."
         )

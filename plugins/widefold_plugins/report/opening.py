@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from widefold import counted, joined, remarks
 from widefold_plugins.report.elements import Element, Note, Text, Tile
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.words import heading_of
 
 STABLE = 0.5
-LEADERS = 3
+LEADERS, JUDGED = 3, 20
 
 
 def conclusion(run: Run) -> Iterator[Element]:
@@ -22,6 +24,10 @@ def scores(run: Run) -> Iterator[Element]:
     for measure in summary.measures:
         estimate = summary.estimate(measure.name)
         yield Tile(measure.title, f"{estimate.value:.2f}", f"95% interval {estimate.span()}")
+    if gain := summary.gain:
+        yield Tile(
+            "Gain over covariates", f"{gain.value:.2f}", f"95% interval {gain.low:.2f} to {gain.high:.2f}"
+        )
     if (p := summary.permutation_p) is not None:
         yield Tile("Permutation p", f"{p:.3g}", f"from {counted(len(summary.permutation_scores), 'shuffle')}")
 
@@ -46,13 +52,14 @@ def _signature(run: Run, size: int) -> str:
         return f"The final model uses {counted(size, 'feature')}." if size else "No feature is selected."
     table = run.tables["features"]
     leaders = joined(table["feature"][run.signature[:LEADERS]])
-    stable = int((table["stability"][run.signature] >= STABLE).sum())
-    caution = " Expect another study to choose a largely different list." if stable < size / 2 else ""
-    return (
-        f"The signature has {counted(size, 'feature')}{', led by' if size > LEADERS else ':'} {leaders}. "
-        f"Of these, {'all' if stable == size else stable or 'none'} recurred in at least half of the "
-        f"cross-validation folds.{caution}"
+    opening = (
+        f"The signature has {counted(size, 'feature')}{', led by' if size > LEADERS else ':'} {leaders}."
     )
+    if np.isnan(recurring := table["stability"][run.signature[:JUDGED]].mean()):
+        return opening
+    which = f"its first {JUDGED}" if size > JUDGED else "them"
+    caution = " Expect it to choose a largely different list." if recurring < STABLE else ""
+    return f"{opening} About {recurring:.0%} of {which} would recur in another study.{caution}"
 
 
 def warnings(run: Run) -> Iterator[Element]:

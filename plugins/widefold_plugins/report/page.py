@@ -15,11 +15,13 @@ from widefold_plugins.report import (
     classes,
     clusters,
     methods,
+    numeric,
     opening,
     performance,
     samples,
     signature,
     significance,
+    survival,
     tissue,
 )
 from widefold_plugins.report.elements import Element, Note
@@ -31,13 +33,15 @@ Part = Callable[[Run], Iterable[Element]]
 """Gives nothing if the run has nothing of its kind."""
 
 OF_OUTCOME: dict[str, list[Part]] = {
-    "classes": [classes.roc, classes.calibration, classes.confusion, classes.misclassified]
+    "classes": [classes.roc, classes.calibration, classes.confusion, classes.misclassified],
+    "numeric": [numeric.observed_against_predicted],
+    "survival": [survival.risk_groups, survival.calibration],
 }
 """How each outcome's held-out predictions are shown."""
 
 
 def predictions(run: Run) -> Iterator[Element]:
-    for part in OF_OUTCOME.get(run.roles.response_type, []):
+    for part in OF_OUTCOME.get(run.roles.response_type, []) if "predictions" in run.tables else []:
         yield from part(run)
 
 
@@ -47,6 +51,8 @@ CHAPTERS: dict[str, list[Part]] = {
     "Batches": [batches.before_and_after, batches.against_class, batches.variance_shares],
     "Performance": [
         predictions,
+        performance.baselines,
+        performance.audit,
         performance.permutations,
         performance.against_size,
         performance.alternatives,

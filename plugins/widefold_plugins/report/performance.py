@@ -1,7 +1,8 @@
 """How the model did by the lead measure: against shuffled labels, and at each choice that tuning had."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -15,17 +16,64 @@ MOST_LISTED = 8
 OPTIMISTIC = "The best of these is optimistic: report the score at the top of the page."
 
 
-def permutations(run: Run) -> Iterator[Element]:
-    if not (null := run.summary.permutation_scores):
+def baselines(run: Run) -> Iterator[Element]:
+    summary = run.summary
+    if not (measures := summary.measures):
         return
-    observed, lowest = run.summary.repeat_scores[0], min(*null, 0)
+    gains = {name: beyond.gain for name, beyond in summary.beyond.items()} | {"covariates": summary.gain}
+    scored: list[tuple[str, Mapping[str, Any], object]] = [("the model", summary.metrics, None)]
+    scored += [
+        (title, scores, gains.get(name))
+        for title, (name, scores) in zip(summary.rivals, summary.baselines.items(), strict=True)
+    ]
+    if summary.new_batch:
+        scored.append(("the model, on a batch left out", summary.new_batch.metrics, None))
+    rows: list[Row] = [
+        [
+            name.capitalize(),
+            *(f"{scores[m.name]:.2f}" if m.name in scores else "" for m in measures),
+            str(gain or ""),
+        ]
+        for name, scores, gain in scored
+    ]
+    yield Listing(
+        "Against the baselines",
+        f"On the same folds. The gain is the model's, in {measures[0].title.lower()}, with its 95% interval.",
+        ["Predicted from", *(measure.title for measure in measures), "Gain"],
+        rows,
+    )
+
+
+def audit(run: Run) -> Iterator[Element]:
+    if found := run.summary.audit:
+        yield Listing(
+            "What else goes with the response",
+            "Columns of the sample sheet, and technical variables, that the features may reflect. "
+            "One that is no part of the response belongs in `batch` or `covariates`.",
+            ["Column", "Shared variance", "p"],
+            [
+                [one.column, Share(one.share, f"{one.share:.0%}"), f"{one.p:.1g}"]
+                for one in found[:MOST_LISTED]
+            ],
+        )
+
+
+def permutations(run: Run) -> Iterator[Element]:
+    summary = run.summary
+    if not (null := summary.permutation_scores):
+        return
+    observed, title = summary.tested_score, summary.measures[0].title
+    low, high = min(*null, observed), max(*null, observed)
+    margin = (high - low) / 12 or 0.05
     yield Figure(
         "Permutation test",
         f"The whole analysis, rerun {counted(len(null), 'time')} on shuffled labels, shows what luck can do. "
-        f"The line is the first repeat on the real labels (p = {run.summary.permutation_p:.3g}).",
+        f"The line is the score on the real labels (p = {summary.permutation_p:.3g}).",
         plots.plot(
-            [plots.histogram(np.array(null), np.linspace(lowest - 0.0125, 1.0125, 42))],
-            plots.axis(run.summary.measures[0].title, range=[lowest - 0.03, 1.1]),
+            [plots.histogram(np.array(null), np.linspace(low - margin, high + margin, 42))],
+            plots.axis(
+                f"Gain in {title.lower()}" if summary.gain else title, range=[low - margin, high + 2 * margin]
+            ),
             "Shuffles",
             shapes=[plots.rule("x", observed, f"real: {observed:.2f}", plots.RED, "solid")],
         ),
@@ -90,13 +138,14 @@ def alternatives(run: Run) -> Iterator[Element]:
             entry.name,
             Share(entry.estimate(lead.name).value, str(entry.estimate(lead.name))),
             *(f"{entry.estimate(measure.name).value:.2f}" for measure in others),
+            str(entry.difference or ""),
         ]
         for entry in run.summary.alternatives
     ]
     yield Listing(
         "Alternatives",
-        "What each would have scored alone, on the same folds, with its 95% interval.",
-        ["Method", *(measure.title for measure in run.summary.measures)],
+        "What each would have scored alone, on the same folds, with 95% intervals. The difference is paired.",
+        ["Method", *(measure.title for measure in run.summary.measures), "Against the first"],
         rows,
     )
 
@@ -119,7 +168,7 @@ def settings(run: Run) -> Iterator[Element]:
     among = f"The best {len(best)} of {count:,} settings. " if len(best) < count else ""
     yield Listing(
         "Tuning",
-        f"{among}The final model uses the first. {OPTIMISTIC}",
-        ["Setting", lead.title, "Folds that chose it"],
+        f"{among}The first counts most in the final model. {OPTIMISTIC}",
+        ["Setting", lead.title, "Share in the folds' models"],
         rows,
     )

@@ -69,6 +69,9 @@ def line(x: Any, y: Any, colour: str = BLUE, dash: str = "solid", **settings: An
     return {"x": x, "y": y, "mode": "lines", "line": style, "hoverinfo": "x+y", **settings}
 
 
+DIAGONAL = line([0, 1], [0, 1], GREY, "dot", showlegend=False, hoverinfo="skip")
+
+
 def dots(x: Any, y: Any, marker: Json, **settings: Any) -> Json:
     return {"x": x, "y": y, "mode": "markers", "marker": marker, **settings}
 

@@ -16,11 +16,15 @@ class Run:
             self.data.labels.outcome.column(self.data.y) if self.data.labels else None
         )
         """As a plot colours by it: by levels, or along a scale."""
-        self.levels = self.response.levels if isinstance(self.response, Factor) else ()
+        self.levels = self.data.classes if self.data.labels else ()
         self.analyses = [
             (method, found)
             for (method, _), found in zip(results.findings, self.summary.analyses, strict=True)
         ]
+
+    def held_out(self, column: str) -> Vector:
+        """A column of the predictions, as each sample's mean over the repeats."""
+        return self.tables["predictions"][column].reshape(-1, len(self.data.samples)).mean(axis=0)
 
     def step(self, stage: str) -> FittedStep | None:
         steps = self.results.model.steps if self.results.model else ()

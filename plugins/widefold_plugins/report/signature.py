@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from widefold import Factor, Indices, Matrix, counted
+from widefold import Indices, Matrix, Vector, counted
 from widefold_plugins.report import plots
 from widefold_plugins.report.elements import Element, Figure, Listing, Share
 from widefold_plugins.report.run import Run
@@ -24,12 +24,17 @@ def z_scores(values: Matrix) -> Matrix:
 
 
 def _pattern(run: Run, z: Matrix) -> Indices:
-    """For each feature, the class in which it is highest; or 1 if it rises with a numeric response."""
+    """For each feature, the class in which it is highest; or 1 if it rises with the response, or its risk."""
     z = np.nan_to_num(z)
     if not run.levels:
-        return ((run.data.y - run.data.y.mean()) @ z > 0).astype(np.int64)
+        return (run.data.response.contrasts()[0, 0] @ z > 0).astype(np.int64)
     member = run.data.response.one_hot()[0]
     return (member / member.sum(axis=1, keepdims=True) @ z).argmax(axis=0)
+
+
+def _along(run: Run) -> Vector:
+    """Each sample's class, number or time."""
+    return run.data.y.reshape(len(run.data.samples), -1)[:, 0]
 
 
 def heat_map(run: Run) -> Iterator[Element]:
@@ -38,7 +43,7 @@ def heat_map(run: Run) -> Iterator[Element]:
     _, names, values = run.top_of_signature(MOST_ROWS)
     z = z_scores(values)
     rows = _pattern(run, z).argsort(kind="stable")
-    columns = run.data.y.argsort(kind="stable")[plots.evenly(len(z), MOST_COLUMNS)]
+    columns = _along(run).argsort(kind="stable")[plots.evenly(len(z), MOST_COLUMNS)]
     cells = {
         "type": "heatmap",
         "z": z[columns][:, rows].T.round(2),
@@ -78,9 +83,9 @@ def heat_map(run: Run) -> Iterator[Element]:
 
 def _sample_axis(run: Run, columns: Indices) -> tuple[plots.Json, list[plots.Json]]:
     """Each class's name under its samples, and lines between the classes."""
-    if not isinstance(run.response, Factor):
+    if not run.levels:
         ticks = plots.evenly(len(columns), 7)
-        values = [number(value) for value in run.data.y[columns[ticks]]]
+        values = [number(value) for value in _along(run)[columns[ticks]]]
         return plots.axis(f"Samples in order of {run.roles.response}", tickvals=ticks, ticktext=values), []
     sizes = np.bincount(run.data.y[columns], minlength=len(run.levels))
     ends = sizes.cumsum() - 0.5
@@ -97,17 +102,18 @@ def top_features(run: Run) -> Iterator[Element]:
         "Feature": list(names),
         "Rank": [f"{rank:,}" for rank in table["rank"][rows]],
         "Score": [number(score) for score in table["score"][rows]],
-        "Highest in" if run.levels else f"Trend with {run.roles.response}": [
+        "Highest in" if run.levels else f"Trend with {'risk' if run.roles.event else run.roles.response}": [
             patterns[code] for code in _pattern(run, z_scores(values))
         ],
         "Stability": [Share(share, f"{share:.0%}") for share in table["stability"][rows]],
     }
-    if np.isnan(table["score"][rows]).all():
-        del columns["Score"]
+    for heading in ("Score", "Stability"):
+        if np.isnan(table[heading.lower()][rows]).all():
+            del columns[heading]
     yield Listing.of(
         "Top features",
-        "Stability is the share of cross-validation folds that chose the feature. One with a low share may "
-        "well be absent from the signature of another study. features.csv has every feature.",
+        "Stability is the chance that another study would select the feature too, as judged from disjoint "
+        "halves of this one. features.csv has every feature.",
         columns,
     )
 
@@ -143,7 +149,7 @@ def score_curve(run: Run) -> Iterator[Element]:
 
 
 def stability(run: Run) -> Iterator[Element]:
-    if (table := run.tables.get("features")) is None or not table["stability"].any():
+    if (table := run.tables.get("features")) is None or not (table["stability"] > 0).any():
         return
     shares = table["stability"]
     used = np.flatnonzero(shares)
@@ -155,14 +161,14 @@ def stability(run: Run) -> Iterator[Element]:
         traces.append({**bars, "name": name, **plots.hover(table["feature"][rows[at]])})
     yield Figure(
         "Stability",
-        f"The folds chose {counted(len(used), 'different feature')} among them. Many short bars mean that "
+        f"Two halves of the study agreed at times on {counted(len(used), 'feature')}. Short bars mean that "
         "other sets of features would serve as well.",
         plots.plot(
             traces,
             plots.named_ticks(table["feature"][rows])
             if len(rows) <= MOST_BARS_NAMED
-            else plots.axis(f"The {len(rows)} features chosen most often", tickvals=[]),
-            plots.axis("Folds that chose it", tickformat=".0%", range=[0, 1.03]),
+            else plots.axis(f"The {len(rows)} steadiest features", tickvals=[]),
+            plots.axis("Chance of recurring", tickformat=".0%", range=[0, 1.03]),
             barmode="overlay",
             showlegend=True,
         ),

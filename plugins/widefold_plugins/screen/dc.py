@@ -18,7 +18,7 @@ class DistanceCorrelation(Screen):
     title = "distance correlation"
     separable = True
     citation = "Li, Zhong and Zhu (2012), Journal of the American Statistical Association 107:1129"
-    responses = ("classes", "numeric")
+    responses = ("classes", "numeric", "survival")
 
     def prepare(self, data: Data) -> Scorer:
         order, spacings = order_and_spacings(data)

@@ -20,7 +20,8 @@ class AnovaF(Screen):
         centred = Centred(data)
 
         def score(labels: Labels) -> Matrix:
-            scores, between = centred.squared_lengths(labels.contrasts()), len(labels.classes) - 1
+            scores = centred.squared_lengths(contrasts := labels.contrasts())
+            between = contrasts.shape[1]
             _shares_to_f(scores.ravel(), max(len(data.x) - between - 1, 1) / between)
             return scores
 

@@ -23,7 +23,7 @@ class Kolmogorov(Screen):
     title = "the Kolmogorov filter"
     separable = True
     citation = "Mai and Zou (2013), Biometrika 100:229; (2015), Annals of Statistics 43:1471"
-    responses = ("classes", "numeric")
+    responses = ("classes", "numeric", "survival")
 
     def prepare(self, data: Data) -> Scorer:
         order, run_lengths = order_and_run_lengths(data)

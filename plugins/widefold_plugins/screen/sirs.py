@@ -19,15 +19,17 @@ class Sirs(Screen):
     title = "sure independent ranking and screening"
     separable = True
     citation = "Zhu, Li, Li and Zhu (2011), Journal of the American Statistical Association 106:1464"
-    responses = ("numeric",)
+    responses = ("numeric", "survival")
 
     def prepare(self, data: Data) -> Scorer:
         centred, n = Centred(data), len(data.x)
 
         def score(labels: Labels) -> Matrix:
             order, weights = padded(len(labels), n), padded(len(labels), n, float)
-            order[:, :n] = labels.values.argsort(axis=1)
-            for y, weight in zip(labels.values, weights, strict=True):
+            numbers = labels.numbers()
+            assert numbers is not None
+            order[:, :n] = numbers.argsort(axis=1)
+            for y, weight in zip(numbers, weights, strict=True):
                 # The sum over the lowest r responses counts once for each sample with just r below it.
                 weight[: n - 1] = np.bincount(np.sort(y).searchsorted(y), minlength=n)[1:] / n**2
             scores = np.empty((len(labels), len(data.features)))

@@ -16,7 +16,7 @@ class Sis(Screen):
     title = "sure independence screening"
     separable = True
     citation = "Fan and Lv (2008), Journal of the Royal Statistical Society B 70:849"
-    responses = ("classes", "numeric")
+    responses = ("classes", "numeric", "survival")
 
     def prepare(self, data: Data) -> Scorer:
         centred = Centred(data)

@@ -17,6 +17,7 @@ class Whitened(Screen):
 
     name = "screen.whitened"
     title = "the F statistic after damping shared variation"
+    responses = ("classes", "numeric", "survival")
 
     def prepare(self, data: Data) -> Scorer:
         x = unit_columns(data.x)

@@ -24,7 +24,7 @@ class WeightedLeverage(Screen):
     name = "screen.wls"
     title = "the weighted leverage score"
     citation = "Zhong, Liu and Zeng (2023), Journal of the American Statistical Association 118:135"
-    responses = ("classes", "numeric")
+    responses = ("classes", "numeric", "survival")
 
     scaled: bool = True
     """Give every feature the same variance. Otherwise, as published, large variances score higher."""

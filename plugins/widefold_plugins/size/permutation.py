@@ -49,7 +49,7 @@ class Permutation(SizeRule):
             return 0
         sizes = np.empty(len(ranking.labels), np.int64)
         # Vectors that are shuffles of each other have one null distribution.
-        kinds = np.unique(np.sort(ranking.labels.values), axis=0, return_inverse=True)[1].ravel()
+        kinds = np.unique(np.sort(ranking.labels.values, axis=1), axis=0, return_inverse=True)[1].ravel()
         for kind in range(kinds.max() + 1):
             vectors = np.flatnonzero(kinds == kind)
             bars = self._bars(self._null_scores(ranking, ranking.labels[vectors]), ranking.usable_count)

@@ -6,53 +6,19 @@ A vector's solution does not depend on the others in its stack.
 """
 
 from collections import deque
-from typing import Protocol
 
 import numpy as np
 
 from widefold import Indices, Mask, Matrix, Vector, kernel
+from widefold_plugins.solvers.losses import Loss
 
 SHARES = [float(f"{share:.3g}") for share in np.geomspace(1, 1e-5, 61)]
 """Of the largest penalty: the steps by which every fit comes down, with few enough digits to be typed."""
 MOST_STEPS, MOST_SWEEPS = 200, 2000
 SLOPE_ROUNDING = 1e-8
-LEAST_CURVATURE = 1e-6
+LEAST_CURVATURE, LEAST_L1_RATIO = 1e-6, 1e-3
 LONGEST_STEP = 2.0
 """How far a Newton step may move any sample's linear predictor."""
-
-
-class Loss(Protocol):
-    """A mean over the samples. Arrays are vectors by outputs by samples."""
-
-    def intercepts(self) -> Matrix:
-        """Vectors by outputs: the best without any feature."""
-
-    def expansion(self, predictors: Matrix, vectors: Indices) -> tuple[Matrix, Matrix, Matrix]:
-        """The residuals, and w and u such that a sample's Hessian is diag(w) - uu'. u may have no outputs."""
-
-
-class LogisticLoss:
-    """Two classes have one output, the log odds, and more have one each."""
-
-    def __init__(self, one_hot: Mask) -> None:
-        self.binary = one_hot.shape[1] == 2
-        self.targets = (one_hot[:, 1:] if self.binary else one_hot).astype(float)
-
-    def intercepts(self) -> Matrix:
-        shares = self.targets.mean(axis=2)
-        return np.log(shares / (1 - shares) if self.binary else shares)
-
-    def expansion(self, predictors: Matrix, vectors: Indices) -> tuple[Matrix, Matrix, Matrix]:
-        if self.binary:
-            chances = (1 + np.tanh(predictors / 2)) / 2
-            return self.targets[vectors] - chances, chances * (1 - chances), np.empty((len(vectors), 0, 0))
-        odds = np.exp(predictors - predictors.max(axis=1, keepdims=True))
-        chances = odds / odds.sum(axis=1, keepdims=True)
-        return self.targets[vectors] - chances, chances, chances
-
-    def by_class(self, values: Matrix) -> Matrix:
-        """Weights or intercepts with the outputs on their first axis, as the classes' own."""
-        return np.concatenate([np.zeros_like(values), values]) if self.binary else values
 
 
 class ElasticNet:
@@ -65,23 +31,26 @@ class ElasticNet:
         """Vectors by outputs by features."""
         self.working = np.zeros(self.weights.shape, bool)
         self.slopes = self._slopes(np.arange(len(self.weights)))
-        self.penalties = self.largest_penalties = np.abs(self.slopes).max(axis=(1, 2)) / l1_ratio
+        self.penalties = self.largest_penalties = np.abs(self.slopes).max(axis=(1, 2)) / max(
+            l1_ratio, LEAST_L1_RATIO
+        )
         self.converged, self._shares = np.ones(len(self.weights), bool), deque(SHARES)
 
     def descend_to(self, penalties: Vector | float) -> None:
         """Solves at these, which must not be above the last."""
         wanted = np.broadcast_to(penalties, len(self.weights))
         while self._shares and (self._shares[0] * self.largest_penalties > wanted).any():
-            self._solve(np.maximum(self._shares.popleft() * self.largest_penalties, wanted))
-        self._solve(wanted.astype(float))
+            self.solve(np.maximum(self._shares.popleft() * self.largest_penalties, wanted))
+        self.solve(wanted.astype(float))
 
     def columns(self, vector: int) -> Indices:
         """The features in use."""
         return np.flatnonzero((self.weights[vector] != 0).any(axis=0))
 
-    def _solve(self, penalties: Vector) -> None:
+    def solve(self, penalties: Vector) -> None:
         lasso, ridge = penalties * self.l1_ratio, penalties * (1 - self.l1_ratio)
-        allowed, pending = self.tolerance * lasso + SLOPE_ROUNDING, np.flatnonzero(penalties < self.penalties)
+        allowed = self.tolerance * penalties * max(self.l1_ratio, LEAST_L1_RATIO) + SLOPE_ROUNDING
+        pending = np.flatnonzero(penalties < self.penalties if self.l1_ratio else penalties)
         if pending.size:
             # Tibshirani's strong rule foresees nearly all the features that will enter.
             _renew(self.working, self.weights, self.slopes, 2 * lasso - self.penalties * self.l1_ratio)

@@ -31,7 +31,11 @@ def tags(summary: Summary, folder: Path) -> list[RunTag]:
 
 def run_metrics(summary: Summary, model_id: str | None = None) -> list[Metric]:
     nested = {
-        **summary.model_dump(include={"permutation_p", "signature_size", "baselines", "seconds", "verdict"}),
+        **summary.model_dump(
+            include={"permutation_p", "signature_size", "baselines", "gain", "seconds", "verdict"}
+        ),
+        "new_batch": summary.new_batch
+        and {m.name: summary.new_batch.metrics[m.name] for m in summary.measures},
         **_findings(summary),
     }
     return performance_metrics(summary, model_id) + _metrics(nested, model_id)

@@ -58,12 +58,13 @@ class Predictor:
         return matrix.astype(float)
 
     def _sheet(self, frame: pd.DataFrame) -> pd.DataFrame | None:
-        if (batch := self.model.batch_column) is None:
-            return None
-        sheet = frame.loc[:, frame.columns.str.casefold() == batch.casefold()]
-        if sheet.columns.empty:
-            raise widefold.InputError(f"the model adjusts batches, so it needs a column {batch!r}.")
-        return sheet
+        wanted = self.model.sheet_columns
+        sheet = frame.loc[:, frame.columns.str.casefold().isin([name.casefold() for name in wanted])]
+        if len(sheet.columns) < len(wanted):
+            raise widefold.InputError(
+                f"besides the features, the model needs a column {widefold.listed(wanted)}."
+            )
+        return sheet if wanted else None
 
 
 def _load_pyfunc(path: str) -> Predictor:

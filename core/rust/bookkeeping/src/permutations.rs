@@ -1,32 +1,30 @@
-//! Seeded label permutations that stay within batches and blocks, and respect groups.
+//! Seeded label permutations that stay within batches and move units whole.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::samples::{Samples, gather, stream};
 
-/// Samples that carry one label between them: a whole group, or one sample of a mixed group.
-type Holder = Vec<usize>;
+/// The samples of one group that share a label, such as the replicates of a specimen.
+type Unit = Vec<usize>;
+/// A group's units, in sets that lie in the same batches.
+type Layout = Vec<Vec<Unit>>;
 
-/// The sets of holders among which labels may be exchanged.
-///
-/// A group of one stratum trades its label with groups in the same block and batches.
-/// A group of several strata shuffles its own labels, within each batch.
+/// Groups that are laid out alike trade their labels, and each then shuffles them among its units.
 pub struct Exchanges<'a> {
     study: &'a Samples,
-    sets: Vec<Vec<Holder>>,
+    alike: Vec<Vec<Layout>>,
 }
 
 impl<'a> Exchanges<'a> {
-    pub fn new(study: &'a Samples, blocks: &[u32]) -> Self {
-        let (pure, mixed): (Vec<_>, Vec<_>) =
-            study.units().into_iter().partition(|unit| unit.strata.len() == 1);
-        let between_groups = gather(pure, |unit| (blocks[unit.samples[0]], unit.batches.clone()))
-            .map(|units| units.into_iter().map(|unit| unit.samples).collect());
-        let within_groups = mixed
-            .into_iter()
-            .flat_map(|unit| gather(unit.samples, |&sample| study.batches[sample]))
-            .map(|samples| samples.into_iter().map(|sample| vec![sample]).collect());
-        Self { study, sets: between_groups.chain(within_groups).collect() }
+    pub fn new(study: &'a Samples) -> Self {
+        let batches = |unit: &Unit| unit.iter().map(|&sample| study.batches[sample]).collect::<BTreeSet<_>>();
+        let layouts = study.whole_groups().into_iter().map(|group| {
+            gather(gather(group.samples, |&sample| study.strata[sample]), batches).collect::<Layout>()
+        });
+        let shape =
+            |layout: &Layout| layout.iter().map(|set| (batches(&set[0]), set.len())).collect::<Vec<_>>();
+        Self { study, alike: gather(layouts, shape).collect() }
     }
 
     /// For each numbered permutation, the sample from which each sample takes its label.
@@ -35,11 +33,15 @@ impl<'a> Exchanges<'a> {
         let mut sources = vec![0; samples * numbers.clone().count()];
         for (number, row) in numbers.zip(sources.chunks_mut(samples.max(1))) {
             let mut rng = stream(seed, "permutations", number);
-            for holders in &self.sets {
-                let mut donors: Vec<u32> = holders.iter().map(|holder| holder[0] as u32).collect();
-                rng.shuffle(&mut donors);
-                for (holder, donor) in holders.iter().zip(donors) {
-                    holder.iter().for_each(|&sample| row[sample] = donor);
+            for groups in &self.alike {
+                let mut givers: Vec<&Layout> = groups.iter().collect();
+                rng.shuffle(&mut givers);
+                for (taking, giving) in groups.iter().flatten().zip(givers.into_iter().flatten()) {
+                    let mut donors: Vec<u32> = giving.iter().map(|unit| unit[0] as u32).collect();
+                    rng.shuffle(&mut donors);
+                    for (unit, donor) in taking.iter().zip(donors) {
+                        unit.iter().for_each(|&sample| row[sample] = donor);
+                    }
                 }
             }
         }
@@ -49,10 +51,14 @@ impl<'a> Exchanges<'a> {
     /// The natural logarithm of the number of distinct label vectors that can be drawn.
     pub fn log_count(&self) -> f64 {
         let log_factorial = |n: usize| (2..=n).map(|k| (k as f64).ln()).sum::<f64>();
-        let arrangements = |holders: &Vec<Holder>| {
-            let alike = gather(holders, |holder| self.study.strata[holder[0]]);
-            log_factorial(holders.len()) - alike.map(|same| log_factorial(same.len())).sum::<f64>()
+        let labels = |layout: &&Layout| {
+            layout.iter().flatten().map(|unit| self.study.strata[unit[0]]).collect::<Vec<_>>()
         };
-        self.sets.iter().map(arrangements).sum()
+        let arrangements = |groups: &Vec<Layout>| {
+            let within: f64 = groups.iter().flatten().map(|set| log_factorial(set.len())).sum();
+            let repeated: f64 = gather(groups, labels).map(|same| log_factorial(same.len())).sum();
+            log_factorial(groups.len()) - repeated + within
+        };
+        self.alike.iter().map(arrangements).sum()
     }
 }

@@ -14,16 +14,16 @@ pub struct Samples {
 }
 
 /// The samples of one group, which always move together.
-pub(crate) struct Unit {
+pub(crate) struct Group {
     pub samples: Vec<usize>,
     pub strata: BTreeSet<u32>,
     pub batches: BTreeSet<u32>,
 }
 
 impl Samples {
-    pub(crate) fn units(&self) -> Vec<Unit> {
+    pub(crate) fn whole_groups(&self) -> Vec<Group> {
         gather(0..self.groups.len(), |&sample| self.groups[sample])
-            .map(|samples| Unit {
+            .map(|samples| Group {
                 strata: samples.iter().map(|&sample| self.strata[sample]).collect(),
                 batches: samples.iter().map(|&sample| self.batches[sample]).collect(),
                 samples,

@@ -54,20 +54,23 @@ impl Samples {
         folds::Split::new(&self.0, scheme, seed, repeat).map(Split).map_err(convert)
     }
 
+    fn halves(&self, py: Python<'_>, seed: u64, number: u64) -> Indices {
+        indices(py, &folds::halves(&self.0, seed, number))
+    }
+
     fn permutations<'py>(
         &self,
         py: Python<'py>,
-        within: Option<&Split>,
         seed: u64,
         first: u64,
         count: u64,
     ) -> PyResult<Bound<'py, PyArray2<u32>>> {
-        let sources = self.exchanges(within).draw(seed, first..first + count);
+        let sources = Exchanges::new(&self.0).draw(seed, first..first + count);
         into_matrix(py, (count as usize, self.0.strata.len()), sources)
     }
 
-    fn log_permutation_count(&self, within: Option<&Split>) -> f64 {
-        self.exchanges(within).log_count()
+    fn log_permutation_count(&self) -> f64 {
+        Exchanges::new(&self.0).log_count()
     }
 
     fn plan(
@@ -86,13 +89,6 @@ impl Samples {
             plan.training_sets.iter().map(training_set).collect(),
             plan.folds.into_iter().map(OuterFold).collect(),
         )
-    }
-}
-
-impl Samples {
-    fn exchanges(&self, within: Option<&Split>) -> Exchanges<'_> {
-        let one_block = vec![0; self.0.strata.len()];
-        Exchanges::new(&self.0, within.map_or(&one_block, |split| &split.0.blocks))
     }
 }
 

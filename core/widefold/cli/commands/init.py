@@ -14,8 +14,14 @@ def init(
     ] = None,
     batch: Annotated[str | None, Option(help="The column of batches.")] = None,
     group: Annotated[str | None, Option(help="The column of subjects, if some have several samples.")] = None,
+    covariate: Annotated[
+        list[str] | None, Option(help="A column that is always in the model. Repeatable.")
+    ] = None,
+    reference: Annotated[str | None, Option(help="The control class.")] = None,
+    event: Annotated[str | None, Option(help="For survival: the column that says who had the event.")] = None,
+    event_value: Annotated[str | None, Option(help="The value in that column that is the event.")] = None,
     response_type: Annotated[
-        str | None, Option(help="classes or numeric. Default: judged from the values.")
+        str | None, Option(help="classes, numeric or survival. Default: judged from the values.")
     ] = None,
     out: Annotated[Path, Option(help="The workflow file to write.")] = Path("workflow.toml"),
 ) -> None:
@@ -23,8 +29,11 @@ def init(
     from widefold.scaffold.workflow import write_workflow
 
     files = {"matrix": matrix} | ({"samples": samples} if samples else {})
-    roles = {"response": response} | {role: c for role, c in (("batch", batch), ("group", group)) if c}
-    draft = write_workflow(out, files, roles, response_type)
+    named = {"response": response, "covariates": covariate, "batch": batch, "group": group}
+    roles = {role: columns for role, columns in named.items() if columns}
+    draft = write_workflow(
+        out, files, roles, response_type, reference=reference, event=event, event_value=event_value
+    )
     remarks = [suggestion.why for suggestion in draft.data if suggestion.why]
     remarks += [suggestion.why for suggestion in draft.steps if not suggestion.settings]
     steps = "Steps: " + ", ".join(

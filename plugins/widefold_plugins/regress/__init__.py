@@ -1,0 +1,1 @@
+"""Predictors of a number, or of the time to an event."""
