@@ -89,11 +89,11 @@ def test_stacked_lda_equals_a_loop(p):
         state = Lda().fit(data_of(x[:30, columns], labels.values[vector]))
         return Lda().apply(state, data_of(x[30:, columns]))
 
-    stacked = Lda().score_signatures(fold, labels, Signatures(order, sizes))
+    stacked = Lda().prepare(fold)(labels, Signatures(order, sizes), [Lda()]).values[:, :, 0]
     for vector, column in zip(*np.nonzero(sizes), strict=True):
         assert stacked[vector, column] == pytest.approx(
             looped(vector, order[vector, : sizes[vector, column]])
         )
-    assert Lda().score_signatures(fold, labels, Signatures.of_all(3, p))[2, 0] == pytest.approx(
+    assert Lda().prepare(fold)(labels, Signatures.of_all(3, p), [Lda()]).values[2, 0, 0] == pytest.approx(
         looped(2, slice(None))
     )

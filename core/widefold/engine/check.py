@@ -8,7 +8,7 @@ from widefold.engine.analyses import analysis_inputs
 from widefold.engine.grid import Grid
 from widefold.engine.plan import Plan, checked_plan, planned_fits
 from widefold.engine.threads import one_blas_thread
-from widefold.engine.walk import Walk, holding_none_out
+from widefold.engine.walk import Walk
 from widefold.errors import InputError
 from widefold.plugins.manager import Plugins
 from widefold.stages.caller import Caller, require_complete
@@ -50,7 +50,7 @@ def _rehearse(workflow: Workflow, data: Data, plan: Plan | None) -> None:
             Grid.of(workflow.model_steps).in_folds(plan.whole_batches),
             Fold(data.rows(smallest.train), data.rows(smallest.held_out)),
         )
-    _prepare(Grid.of(workflow.model_steps), holding_none_out(data))
+    _prepare(Grid.of(workflow.model_steps), Fold.holding_none_out(data))
     for method, given in analysis_inputs(workflow, data, Caller()):
         require_complete(method, given)
 

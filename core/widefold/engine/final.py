@@ -9,7 +9,7 @@ from widefold.engine.grid import Grid
 from widefold.engine.members import FeatureOrder, Member, fit_members, signature_of
 from widefold.engine.nested import Choice
 from widefold.engine.variance import Shares, variance_shares
-from widefold.engine.walk import Walk, holding_none_out, with_offsets
+from widefold.engine.walk import Walk, with_offsets
 from widefold.errors import listed
 from widefold.model.covariates import FittedCovariates
 from widefold.model.model import Model
@@ -17,6 +17,7 @@ from widefold.model.step import FittedStep
 from widefold.numerics.arrays import Names, Table, Vector
 from widefold.results.previews import Previews, head_of, spread_of
 from widefold.stages.caller import Caller
+from widefold.stages.fold import Fold
 from widefold.stages.method import Method
 from widefold.stages.prediction import Predictor
 from widefold.stages.transforms import BatchAdjuster, Decomposition, Transform
@@ -55,7 +56,7 @@ class FinalFit:
             with_offsets(data.labels) if data.labels and grid.reads_labels else (None, None)
         )
         walk = Walk(grid, caller, choice.blend.shares > 0, watch=self._keep_transform)
-        (prepared,) = walk.prepared(holding_none_out(data.with_labels(labels) if labels else data))
+        (prepared,) = walk.prepared(Fold.holding_none_out(data.with_labels(labels) if labels else data))
         if labels is None:
             return
         members = fit_members(walk, prepared, choice.blend)

@@ -9,10 +9,11 @@ import numpy as np
 
 from widefold.data.data import Data
 from widefold.engine.grid import Grid
-from widefold.engine.walk import Walk, holding_none_out
+from widefold.engine.walk import Walk
 from widefold.numerics.arrays import Indices, Matrix
 from widefold.numerics.blocks import WORKING_CELLS, runs
 from widefold.outcomes.labels import Labels
+from widefold.stages.fold import Fold
 
 FEWEST_BLOCKS = 3
 # The kept features are screened again, so there must be far fewer of them.
@@ -45,7 +46,7 @@ def _leaders(data: Data, walk: Walk, train: Indices, labels: Labels, most: int) 
     samples, everyone = data.columns(slice(0)).rows(train).with_labels(labels), np.ones(len(labels), bool)
     for run in runs(len(data.features), max(WORKING_CELLS // len(data.samples), most)):
         block = samples.with_matrix(data.storage.block(train, run), data.features[run])
-        for prepared in walk.prepared(holding_none_out(block)):
+        for prepared in walk.prepared(Fold.holding_none_out(block)):
             for option, screen in enumerate(walk.grid.screens):
                 for vectors, ranking in walk.rankings(screen, prepared.fold.train, everyone):
                     top, place = walk.caller.top(screen, ranking, most), (*prepared.place, option)

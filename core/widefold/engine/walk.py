@@ -75,10 +75,6 @@ def transformed(method: Transform, fold: Fold, caller: Caller, watch: Watcher | 
     return Fold(train, step.passed_on(fold.held_out, caller))
 
 
-def holding_none_out(data: Data) -> Fold:
-    return Fold(data, data.rows(np.arange(0)))
-
-
 class Walk:
     def __init__(
         self, grid: Grid, caller: Caller, wanted: Mask | None = None, watch: Watcher | None = None

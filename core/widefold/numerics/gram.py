@@ -23,5 +23,5 @@ def centred_gram(x: Matrix, centre: Vector, others: Matrix | None = None) -> Mat
 def eigenpairs(gram: Matrix, smallest_share: float) -> tuple[Vector, Matrix]:
     """The eigenvalues above this share of the largest, rising, and their vectors as columns."""
     values, vectors = np.linalg.eigh(gram)
-    kept = np.flatnonzero(values > smallest_share * values[-1])
+    kept = np.flatnonzero(values > smallest_share * values.max(initial=0))
     return values[kept], vectors.take(kept, axis=1)

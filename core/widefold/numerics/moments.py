@@ -6,6 +6,8 @@ from widefold.numerics.arrays import Matrix, Vector
 from widefold.numerics.blocks import column_blocks
 from widefold.numerics.kernels import kernel
 
+STRIP = 32
+
 
 @kernel
 def column_means(x: Matrix) -> Vector:
@@ -82,6 +84,19 @@ def rescaled(x: Matrix, centre: Vector, factor: Vector, columns: slice = slice(N
     out = np.empty(x[:, columns].shape)
     _rescale(x, columns.start or 0, centre[columns], factor[columns], out)
     return out
+
+
+@kernel
+def centred_transpose(x: Matrix, others: Matrix, centre: Vector) -> Matrix:
+    """Features by the rows of `x` and then of `others`. A narrow strip at a time stays in the cache."""
+    turned = np.empty((x.shape[1], len(x) + len(others)))
+    for start in range(0, x.shape[1], STRIP):
+        strip, middle = turned[start : start + STRIP], centre[start : start + STRIP]
+        for i in range(turned.shape[1]):
+            row = x[i, start:] if i < len(x) else others[i - len(x), start:]
+            for j in range(len(strip)):
+                strip[j, i] = row[j] - middle[j]
+    return turned
 
 
 def column_medians(x: Matrix) -> Vector:

@@ -9,9 +9,11 @@ import numpy as np
 
 from widefold.data.data import Data
 from widefold.numerics.arrays import Indices, Mask, Matrix
-from widefold.numerics.blocks import column_blocks
 from widefold.numerics.gram import centred_gram
-from widefold.numerics.moments import column_means
+from widefold.numerics.moments import centred_transpose, column_means
+
+# Laying out the whole fold by feature pays once signatures read more than this share of it.
+SHARE_WORTH_TRANSPOSING = 1 / 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,10 @@ class Fold:
     train: Data
     held_out: Data
 
+    @classmethod
+    def holding_none_out(cls, data: Data) -> Self:
+        return cls(data, data.rows(np.arange(0)))
+
     def columns(self, columns: Indices) -> "Fold":
         return Fold(self.train.columns(columns), self.held_out.columns(columns))
 
@@ -28,12 +34,7 @@ class Fold:
     def by_feature(self) -> Matrix:
         """Features by samples, the training ones first, centred on their mean."""
         train, held_out = self.train.x, self.held_out.x
-        turned = np.empty((train.shape[1], len(train) + len(held_out)))
-        for columns in column_blocks(train.shape):
-            block = np.concatenate([train[:, columns], held_out[:, columns]])
-            block -= block[: len(train)].mean(axis=0)
-            turned[columns] = block.T
-        return turned
+        return centred_transpose(train, held_out, column_means(train))
 
     @cached_property
     def gram(self) -> Matrix:
@@ -60,6 +61,13 @@ class Signatures:
     def only(self, wanted: Mask) -> Self:
         """Without the others, unless these are whole."""
         return self if self.whole else replace(self, sizes=self.sizes * wanted)
+
+    def laid_out(self, fold: Fold) -> tuple[Matrix, Self]:
+        """A `Fold.by_feature` that has all their features, and the signatures as rows of it."""
+        if self.order.size >= SHARE_WORTH_TRANSPOSING * len(fold.train.features):
+            return fold.by_feature, self
+        used, positions = np.unique(self.order, return_inverse=True)
+        return fold.columns(used).by_feature, replace(self, order=positions.reshape(self.order.shape))
 
     def each(self, fold: Fold) -> Iterator[tuple[Indices, int, Fold]]:
         """Each distinct set of features that is wanted: its vectors, its signature, and the fold on it."""

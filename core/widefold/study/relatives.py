@@ -21,7 +21,9 @@ FEWEST_FEATURES_FOR_COPIES, FEWEST_FEATURES_FOR_RELATIVES = 20, 100
 FEWEST_SAMPLES, MOST_SAMPLES, MOST_FEATURES_READ = 10, 3000, 4000
 NEIGHBOUR = 5
 # Distances, as shares of both samples' distances to their fifth neighbours.
-RELATED, RERUN = 0.8, 0.45
+RELATED, SURELY_RELATED, RERUN = 0.8, 0.55, 0.45
+# A few pairs are fairly near by chance, so those count only if there are this many, or this share.
+FEWEST_FAIRLY_NEAR, SHARE_FAIRLY_NEAR = 4, 0.05
 DAMPED_SHARE = 0.15
 
 
@@ -93,6 +95,8 @@ def _near_pairs(data: Data, batches: Indices) -> tuple[Indices, Matrix]:
     usual = np.partition(distances, NEIGHBOUR, axis=1)[:, NEIGHBOUR]
     ratios = distances / np.minimum.outer(usual, usual).clip(1e-6)
     pairs = np.argwhere(np.triu(ratios < RELATED, 1))
+    if len(pairs) < max(FEWEST_FAIRLY_NEAR, SHARE_FAIRLY_NEAR * samples):
+        pairs = pairs[ratios[*pairs.T] < SURELY_RELATED]
     pairs = pairs[ratios[*pairs.T].argsort(kind="stable")]
     return pairs, ratios[*pairs.T]
 

@@ -1,12 +1,27 @@
+from functools import cache
+
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, Fold, Indices, Labels, Matrix, Signatures, StackedClassifier, State, Vector
-from widefold.numerics import WORKING_CELLS, column_means, runs_within
-from widefold_plugins.solvers.discriminants import MOST_SHRUNKEN, Discriminants
+from widefold import (
+    Classifier,
+    Data,
+    Fold,
+    Labels,
+    Matrix,
+    PathScorer,
+    PathScores,
+    Signatures,
+    State,
+    Vector,
+)
+from widefold.numerics import column_means
+from widefold_plugins.solvers.components import Components
+from widefold_plugins.solvers.discriminants import Discriminants
+from widefold_plugins.solvers.nested_ridge import discriminant_scores
 
 
-class Lda(StackedClassifier):
+class Lda(Classifier):
     """Linear discriminant analysis, with a ridge and with shrunken class means.
 
     It discounts the variation that features share within a class, so it suits correlated data and
@@ -18,6 +33,7 @@ class Lda(StackedClassifier):
     name = "classify.lda"
     title = "ridge-regularized linear discriminant analysis"
     citation = "Friedman (1989), Journal of the American Statistical Association 84:165"
+    stacks = True
 
     ridge: float = Field(1, ge=1e-4, le=1e6)
     """Added to each variance, as a multiple of their mean. Large values ignore correlation."""
@@ -26,12 +42,11 @@ class Lda(StackedClassifier):
     It applies to up to 1,000 features."""
 
     def fit(self, data: Data) -> State:
-        centre, weights = column_means(data.x), np.zeros((len(data.classes), len(data.features)))
-        x = data.x.compress(data.varying, axis=1)
-        x -= centre[data.varying]
-        fitted, intercepts = Discriminants(data.response, self.ridge).of_values(x[None], self.shrinkage)
-        weights[:, data.varying] = fitted[0]
-        return {"centre": centre, "weights": weights, "intercepts": intercepts[0, 0]}
+        weights = np.zeros((len(data.classes), len(data.features)))
+        varying = data if data.varying.all() else data.columns(np.flatnonzero(data.varying))
+        fitted = self._discriminants(Components(Fold.holding_none_out(varying)), data.response, varying)
+        weights[:, data.varying] = fitted.weights()[0]
+        return {"centre": column_means(data.x), "weights": weights, "intercepts": fitted.intercepts[0]}
 
     def apply(self, state: State, data: Data) -> Matrix:
         return (data.x - state["centre"]) @ state["weights"].T + state["intercepts"]
@@ -39,39 +54,23 @@ class Lda(StackedClassifier):
     def linear(self, state: State) -> tuple[Matrix, Vector]:
         return state["weights"], state["intercepts"] - state["weights"] @ state["centre"]
 
-    def score_signatures(self, fold: Fold, labels: Labels, signatures: Signatures) -> Matrix:
-        training, held_out = len(fold.train.samples), len(fold.held_out.samples)
-        scores = np.zeros((*signatures.sizes.shape, held_out, len(labels.classes)))
-        by_gram = signatures.whole and len(fold.train.features) > MOST_SHRUNKEN
-        cells_each = (training + held_out) * (training if by_gram else signatures.order.shape[1])
-        for run in runs_within(2 * WORKING_CELLS, len(labels), cells_each):
-            if by_gram:
-                scores[run, 0] = self._scores_from_gram(fold, labels[run])
+    def prepare(self, fold: Fold) -> PathScorer:
+        components = cache(lambda: Components(fold))
+
+        def score(labels: Labels, signatures: Signatures, _: object) -> PathScores:
+            if signatures.whole:
+                scores = self._discriminants(components(), labels, fold.train).held_out_scores()[:, None]
             else:
-                self._score_from_values(
-                    fold, labels[run], signatures.order[run], signatures.sizes[run], scores[run]
+                by_feature, signatures = signatures.laid_out(fold)
+                scores = discriminant_scores(
+                    by_feature, signatures, labels.values, len(labels.classes), self.ridge, self.shrinkage
                 )
-        return scores
+            return PathScores(scores[:, :, None])
+
+        return score
 
     def complexity(self) -> float:
         return -self.ridge
 
-    def _scores_from_gram(self, fold: Fold, labels: Labels) -> Matrix:
-        train, held_out = np.split(fold.gram, [len(fold.train.samples)])
-        coefficients, intercepts = Discriminants(labels, self.ridge).of_gram(train, len(fold.train.features))
-        return held_out @ coefficients.mT + intercepts
-
-    def _score_from_values(
-        self, fold: Fold, labels: Labels, order: Indices, sizes: Indices, scores: Matrix
-    ) -> None:
-        """Fills in `scores`, taking all the signatures of one size together."""
-        # Vectors by samples by each vector's own features.
-        train, held_out = (side.x.take(order, axis=1).swapaxes(0, 1) for side in (fold.train, fold.held_out))
-        centre = train.mean(axis=1, keepdims=True)
-        train -= centre
-        held_out -= centre
-        for size in np.unique(sizes[sizes > 0]):
-            vectors, which = np.nonzero(sizes == size)
-            discriminants = Discriminants(labels[vectors], self.ridge)
-            weights, intercepts = discriminants.of_values(train[vectors, :, :size], self.shrinkage)
-            scores[vectors, which] = held_out[vectors, :, :size] @ weights.mT + intercepts
+    def _discriminants(self, components: Components, labels: Labels, train: Data) -> Discriminants:
+        return Discriminants(components, labels, len(train.features), self.ridge, self.shrinkage)

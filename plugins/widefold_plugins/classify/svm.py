@@ -10,7 +10,7 @@ from widefold_plugins.classify.pairwise_kernel import PairwiseKernel
 from widefold_plugins.classify.tuned import Tuned, sample_weights, settled
 from widefold_plugins.solvers.dwd.pairs import PairFits, class_pairs
 from widefold_plugins.solvers.dwd.solver import corrected_intercept
-from widefold_plugins.solvers.scaling import fit_scaling, scaled
+from widefold_plugins.solvers.scaling import fit_scaling, scaled, standardized
 
 COSTS = (0.1, 1.0, 10.0, 100.0)
 
@@ -60,10 +60,7 @@ class Svm(PairwiseKernel, Tuned):
         return weights, rule[1] - weights @ state["feature_centre"]
 
     def prepare(self, fold: Fold) -> PathScorer:
-        scaling = fit_scaling(fold.train.x)
-        return super().prepare(
-            Fold(_standardized(scaling, fold.train), _standardized(scaling, fold.held_out))
-        )
+        return super().prepare(standardized(fit_scaling(fold.train.x), fold))
 
     def complexity(self) -> float:
         return self.cost or 0.0

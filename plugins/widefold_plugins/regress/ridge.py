@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -21,10 +20,11 @@ from widefold import (
     each_signature,
 )
 from widefold_plugins.regress.linear import LinearRegressor
+from widefold_plugins.solvers.components import Components
 from widefold_plugins.solvers.losses import OutcomeLoss
+from widefold_plugins.solvers.nested_ridge import regression_scores
 from widefold_plugins.solvers.penalized import ElasticNet
-from widefold_plugins.solvers.ridge import Components, nested_ridge_scores
-from widefold_plugins.solvers.scaling import fit_scaling, scaled
+from widefold_plugins.solvers.scaling import fit_scaling, standardized
 
 RELATIVE_PENALTIES = (10.0, 1.0, 0.1, 0.01)
 TOLERANCE = 1e-4
@@ -65,15 +65,15 @@ class Ridge(LinearRegressor):
         return -(self.penalty or self.relative_penalty or 0.0)
 
     def fit(self, data: Data) -> State:
-        scaling, loss = fit_scaling(data.x), OutcomeLoss(data.response)
-        components = Components(scaled(scaling, data.x))
-        coordinates, converged = self._coordinates(components, data.response, loss)
-        penalty = self._penalties(loss, components.feature_counts, len(data.samples))[0, 0]
-        return self.rule(scaling, components.weights(coordinates[0]), loss.empty[0], penalty, converged)
+        scaling, loss, count = fit_scaling(data.x), OutcomeLoss(data.response), np.count_nonzero(data.varying)
+        components = Components(standardized(scaling, Fold.holding_none_out(data)))
+        coordinates, converged = self._coordinates(components, data.response, loss, count)
+        penalty = self._penalties(loss, np.array([[count]]), len(data.samples))[0, 0]
+        return self.rule(scaling, components.weights(coordinates)[0], loss.empty[0], penalty, converged)
 
     def prepare(self, fold: Fold) -> PathScorer:
+        fold = standardized(fit_scaling(fold.train.x), fold)
         generally, training = each_signature(fold, self._fitter), len(fold.train.samples)
-        by_feature = cache(lambda: fold.by_feature * fit_scaling(fold.train.x)["factor"][:, None])
 
         def score(labels: Labels, signatures: Signatures, settings: Sequence[Self]) -> PathScores:
             if signatures.whole or not self._is_one_step(labels):
@@ -82,24 +82,23 @@ class Ridge(LinearRegressor):
             penalties = np.stack(
                 [one._penalties(loss, signatures.sizes, training) for one in settings], axis=2
             )
-            ridges = training * penalties / loss.curvatures[:, None, None]
-            scores = nested_ridge_scores(
-                by_feature(), signatures, loss.residuals / loss.curvatures[:, None], ridges
+            targets, ridges = (
+                loss.residuals / loss.curvatures[:, None],
+                training * penalties / loss.curvatures[:, None, None],
             )
+            scores = regression_scores(*signatures.laid_out(fold), targets, ridges)
             return PathScores(scores[..., None] + loss.empty[:, None, None, None])
 
         return score
 
     def _fitter(self, fold: Fold) -> PathFitter:
-        scaling = fit_scaling(fold.train.x)
-        components = Components(scaled(scaling, fold.train.x))
-        held_out = components.projected(scaled(scaling, fold.held_out.x))
+        components = Components(fold)
 
         def fits(labels: Labels, settings: Sequence[Self]) -> Fits:
             loss = OutcomeLoss(labels)
             for setting in settings:
-                scores = setting._coordinates(components, labels, loss)[0] @ held_out.T + loss.empty
-                yield scores[..., None], [None] * len(labels)
+                coordinates, _ = setting._coordinates(components, labels, loss, len(fold.train.features))
+                yield (coordinates @ components.held_out.T + loss.empty)[..., None], [None] * len(labels)
 
         return fits
 
@@ -114,10 +113,12 @@ class Ridge(LinearRegressor):
             raise ValueError("the penalty is left open. Fit an entry of `path()`, or use widefold.estimator.")
         return self.relative_penalty * loss.curvatures[:, None] * (1 + feature_counts / sample_count)
 
-    def _coordinates(self, components: Components, labels: Labels, loss: OutcomeLoss) -> tuple[Matrix, bool]:
+    def _coordinates(
+        self, components: Components, labels: Labels, loss: OutcomeLoss, width: int
+    ) -> tuple[Matrix, bool]:
         """Each vector's weights on the principal components, and whether they converged."""
         count = len(components.scores)
-        penalties: Vector = self._penalties(loss, components.feature_counts, count)[:, 0]
+        penalties: Vector = self._penalties(loss, np.array([[width]]), count)[:, 0]
         if self._is_one_step(labels):
             curvatures = loss.curvatures[:, None] * components.variances + count * penalties[:, None]
             return loss.residuals @ components.scores / curvatures, True

@@ -1,69 +1,84 @@
-"""Ridge discriminant functions, for a stack of label vectors at once."""
+"""Ridge discriminant functions on all of a fold's features, for a stack of label vectors.
+
+The scatter within classes is the total less that of the class means, so the total's components, which need
+no labels, leave only a system as large as the number of classes.
+"""
 
 import numpy as np
 
-from widefold import Labels, Matrix, Vector
+from widefold import Labels, Matrix
+from widefold_plugins.solvers.components import Components
+from widefold_plugins.solvers.nested_ridge import LEAST_WITHIN_SHARE, MOST_SHRUNKEN, WEAKEST_SHARE
 
-# More features than this have not been through a screen, so their weakest have nothing to lose.
-MOST_SHRUNKEN = 1000
-WEAKEST_SHARE = 0.1
-# Keeps variances above zero when nothing varies within the classes.
-LEAST_WITHIN_SHARE = 1e-8
 TINY = np.finfo(float).tiny
 
 
 class Discriminants:
-    """Every array has the label vectors on its first axis. Values are centred on the training mean."""
+    """Every array has the label vectors on its first axis, and the classes on its second."""
 
-    def __init__(self, labels: Labels, ridge: float) -> None:
-        self.member, self.ridge = labels.one_hot().astype(float), ridge
-        self.sizes = self.member.sum(axis=2)
-        self.averaging = self.member / self.sizes[..., None]
-        self.freedom = max(labels.values.shape[1] - len(labels.classes), 1)
+    def __init__(
+        self, components: Components, labels: Labels, width: int, ridge: float, shrinkage: float
+    ) -> None:
+        self._components, member = components, labels.one_hot()
+        sizes, self._freedom = member.sum(axis=2, keepdims=True), max(member.shape[2] - member.shape[1], 1)
+        averaging = member / sizes
+        # In the components' coordinates, and scaled so that their scatter is the one between classes.
+        between = _times(averaging, components.scores) * np.sqrt(sizes)
+        total = components.variances.sum()
+        within = np.maximum(
+            total - np.square(between).sum(axis=(1, 2), keepdims=True), LEAST_WITHIN_SHARE * total
+        )
+        self._added = ridge * np.where(within > 0, within, 1) / max(width, 1)
+        inverse = 1 / (components.variances + self._added)
+        damped = between * inverse
+        correction = np.linalg.inv(np.eye(member.shape[1]) - damped @ between.mT)
 
-    def of_values(self, x: Matrix, shrinkage: float) -> tuple[Matrix, Matrix]:
-        """Each class's weights on the features, and its intercept."""
-        (_, n, width), means = x.shape, self.averaging @ x
-        residuals, squares = x - self.member.mT @ means, np.einsum("vij,vij->vj", x, x)
-        kept = np.ones((1, 1, 1))
-        if 0 < width <= MOST_SHRUNKEN:
-            within = np.einsum("vij,vij->vj", residuals, residuals) + LEAST_WITHIN_SHARE * squares
-            kept = _kept(means**2 / (1 / self.sizes - 1 / n)[..., None] / within[:, None], shrinkage)
-        means *= kept
-        scatter = residuals.mT @ residuals if width < n else residuals @ residuals.mT
-        inverse, ridge, noise = self._inverted(scatter, squares.sum(axis=1), width)
-        if width < n:
-            weights = means @ inverse
-        else:
-            # Woodbury's identity.
-            weights = (means - means @ residuals.mT @ inverse @ residuals / self.freedom) / ridge
-        return weights, self._intercepts((weights * means).sum(axis=2), noise * kept.mean(axis=2) ** 2)
+        means, kept = between / np.sqrt(sizes), np.ones(1)
+        self._outside: Matrix | None = None
+        """The part of the shrunken means that the training samples do not span."""
+        if shrinkage and 0 < width <= MOST_SHRUNKEN:
+            shrunken, kept = _shrunken(components.centred[: member.shape[2]], averaging, sizes, shrinkage)
+            means = components.coordinates(shrunken.reshape(-1, width)).reshape(between.shape)
+            self._outside = shrunken - self._on_features(means)
+        self._inside = means * inverse + means @ damped.mT @ correction @ damped
+        squared = (self._inside * means).sum(axis=2)
+        if self._outside is not None:
+            squared += (np.square(self._outside) / self._added).sum(axis=2)
+        trace = inverse.sum(axis=2) + np.linalg.trace(correction @ damped @ damped.mT)[:, None]
+        fitted = len(components.variances) - self._added[:, 0] * trace
+        # A new sample's expected squared length: that of a training sample, were it left out.
+        noise = fitted / (1 - fitted / self._freedom) * kept**2
+        self.intercepts = (noise / sizes[..., 0] - self._freedom * squared) / 2
 
-    def of_gram(self, gram: Matrix, width: int) -> tuple[Matrix, Matrix]:
-        """The same, unshrunken, with the weights as sums of samples."""
-        half = self._residuals(gram)
-        inverse, ridge, noise = self._inverted(self._residuals(half.mT), gram.trace(), width)
-        shared = self._residuals(inverse @ (half @ self.averaging.mT)).mT / self.freedom
-        coefficients = (self.averaging - shared) / ridge
-        return coefficients, self._intercepts((coefficients @ gram * self.averaging).sum(axis=2), noise)
+    def weights(self) -> Matrix:
+        outside = 0 if self._outside is None else self._outside / self._added
+        return self._freedom * (self._on_features(self._inside) + outside)
 
-    def _residuals(self, rows: Matrix) -> Matrix:
-        return rows - self.member.mT @ (self.averaging @ rows)
+    def held_out_scores(self) -> Matrix:
+        """Vectors by held-out samples by classes."""
+        scores = _times(self._inside, self._components.held_out.T)
+        if self._outside is not None:
+            scores += (
+                _times(self._outside, self._components.centred[len(self._components.scores) :].T)
+                / self._added
+            )
+        return (self._freedom * scores + self.intercepts[..., None]).mT
 
-    def _inverted(self, scatter: Matrix, total: Vector, width: int) -> tuple[Matrix, Matrix, Matrix]:
-        """The inverse of covariance plus ridge; the ridge; and a new sample's expected squared length."""
-        within = np.maximum(np.linalg.trace(scatter), LEAST_WITHIN_SHARE * total)
-        ridge = self.ridge * np.where(within > 0, within, 1)[:, None, None] / (self.freedom * max(width, 1))
-        inverse = np.linalg.inv(scatter / self.freedom + ridge * np.eye(scatter.shape[1]))
-        fitted = scatter.shape[1] - ridge[:, 0] * np.linalg.trace(inverse)[:, None]
-        # The training samples' own lengths, raised as leaving each out would raise them.
-        return np.asarray(inverse, float), ridge, fitted / (1 - fitted / self.freedom)
-
-    def _intercepts(self, squared_means: Matrix, noise: Matrix) -> Matrix:
-        return ((noise / self.sizes - squared_means) / 2)[:, None]
+    def _on_features(self, rows: Matrix) -> Matrix:
+        count = rows.shape[0] * rows.shape[1]
+        return self._components.weights(rows.reshape(count, rows.shape[2])).reshape(*rows.shape[:2], -1)
 
 
-def _kept(evidence: Matrix, shrinkage: float) -> Matrix:
-    """The share of each class mean that is kept. `evidence` is proportional to its squared t statistic."""
+def _times(stack: Matrix, matrix: Matrix) -> Matrix:
+    """As one matrix product."""
+    return np.tensordot(stack, matrix, 1)
+
+
+def _shrunken(x: Matrix, averaging: Matrix, sizes: Matrix, shrinkage: float) -> tuple[Matrix, Matrix]:
+    """The class means after shrinking, and the mean share of each that is kept."""
+    means, squares = _times(averaging, x), np.square(x).sum(axis=0)
+    within = (squares - (sizes * means**2).sum(axis=1, keepdims=True)).clip(0) + LEAST_WITHIN_SHARE * squares
+    evidence = means**2 / (1 / sizes - 1 / len(x)) / within
     bar = shrinkage * np.quantile(evidence.max(axis=1), WEAKEST_SHARE, axis=1)[:, None, None]
-    return 1 - bar / np.maximum(evidence, bar).clip(TINY)
+    kept = 1 - bar / np.maximum(evidence, bar).clip(TINY)
+    return means * kept, kept.mean(axis=2)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from widefold import Matrix, State
+from widefold import Fold, Matrix, State
 from widefold.numerics import means_and_squares, reciprocal, rescaled
 
 
@@ -15,3 +15,9 @@ def fit_scaling(x: Matrix, standardize: bool = True) -> State:
 
 def scaled(scaling: State, x: Matrix) -> Matrix:
     return rescaled(x, scaling["centre"], scaling["factor"])
+
+
+def standardized(scaling: State, fold: Fold) -> Fold:
+    return Fold(
+        *(side.with_matrix(scaled(scaling, side.x), side.features) for side in (fold.train, fold.held_out))
+    )

@@ -11,27 +11,21 @@ from widefold.numerics import WORKING_CELLS, runs
 Grams: TypeAlias = Iterator[tuple[Indices, Indices, Matrix]]
 """A few problems at a time: their vectors, their signatures, and a `Fold.gram` each or one for all."""
 
-# Laying out the whole fold by feature pays once signatures read more than this share of it.
-SHARE_WORTH_TRANSPOSING = 1 / 8
-
 
 def signature_grams(fold: Fold, signatures: Signatures) -> Grams:
     if signatures.whole:
         yield np.arange(len(signatures.sizes)), np.zeros(1, np.int64), fold.gram
         return
-    order = signatures.order
-    if order.size < SHARE_WORTH_TRANSPOSING * len(fold.train.features):
-        used, positions = np.unique(order, return_inverse=True)
-        fold, order = fold.columns(used), positions.reshape(order.shape)
+    by_feature, signatures = signatures.laid_out(fold)
     vectors, columns = np.nonzero(signatures.sizes)
     sizes = signatures.sizes[vectors, columns]
     nested = np.lexsort((sizes, vectors))
-    shape, per_vector = (fold.by_feature.shape[1], len(fold.train.samples)), signatures.sizes.shape[1]
+    shape, per_vector = (by_feature.shape[1], len(fold.train.samples)), signatures.sizes.shape[1]
     length = per_vector * max(WORKING_CELLS // 2 // (per_vector * shape[0] * shape[1]), 1)
     room = np.empty((length, *shape))
     for run in runs(len(nested), length):
         part = nested[run]
-        _grow(fold.by_feature, order, vectors[part], sizes[part], room)
+        _grow(by_feature, signatures.order, vectors[part], sizes[part], room)
         yield vectors[part], columns[part], room[: len(part)]
 
 

@@ -11,6 +11,8 @@ from widefold.numerics import column_blocks, means_and_squares, reciprocal, resc
 HARMLESS_MEAN = 1e3
 # With fewer contrasts than this, it is the block of the matrix that fills the cache.
 FEWEST_ROWS = 8
+# Rounding leaves about this share of the variance unexplained when the classes explain all of it.
+LEAST_UNEXPLAINED = 1e-14
 
 
 class Centred:
@@ -53,3 +55,15 @@ def _add_squares(projections: Matrix, factor: Vector, first: int, squares: Matri
         for contrast in range(projections.shape[1]):
             for j in range(len(factor)):
                 target[j] += (projections[vector, contrast, j] * factor[j]) ** 2
+
+
+def f_statistics(centred: Centred, contrasts: Matrix) -> Matrix:
+    scores, between = centred.squared_lengths(contrasts), contrasts.shape[1]
+    _shares_to_f(scores.ravel(), max(contrasts.shape[2] - between - 1, 1) / between)
+    return scores
+
+
+@kernel
+def _shares_to_f(explained: Vector, degrees_ratio: float) -> None:
+    for j in range(len(explained)):
+        explained[j] *= degrees_ratio / max(1 - explained[j], LEAST_UNEXPLAINED)
