@@ -4,7 +4,7 @@ mod support;
 
 use fastrand::Rng;
 use support::{Example, Saved};
-use widefold_bookkeeping::delimited::{ReadError, read_matrix, read_table};
+use widefold_bookkeeping::delimited::{Options, ReadError, read_matrix, read_table};
 
 const ANY_SIZE: usize = usize::MAX;
 const INSERTIONS: [&str; 20] = [
@@ -32,7 +32,7 @@ const INSERTIONS: [&str; 20] = [
 
 fn assert_read_back(example: &Example, rng: &mut Rng) {
     let file = Saved::new(&example.written(rng));
-    let matrix = read_matrix(&file.0, 0, ANY_SIZE).unwrap();
+    let matrix = read_matrix(&file.0, &Options::default(), ANY_SIZE).unwrap();
     let bits = |values: &[f64]| values.iter().map(|value| value.to_bits()).collect::<Vec<_>>();
     assert_eq!(matrix.column_ids, example.column_ids);
     assert_eq!(matrix.row_ids, example.row_ids);
@@ -58,6 +58,22 @@ fn rows_keep_their_order_across_batches_and_threads() {
     }
 }
 
+#[test]
+fn options_name_the_ids_the_gaps_and_the_lines_under_the_header() {
+    let rows: String = (0..90_000).map(|row| format!("{row},note {row},00{row},ND\n")).collect();
+    let file = Saved::new(format!("title\na,note,id,b\nx,,,y\n{rows}").as_bytes());
+    let options =
+        Options { skipped_lines: 1, lines_under_header: 1, id_column: Some(2), missing: vec!["nd".into()] };
+    let matrix = read_matrix(&file.0, &options, ANY_SIZE).unwrap();
+    assert_eq!(matrix.column_ids, ["a", "note", "b"]);
+    assert_eq!((matrix.row_ids[7].as_str(), matrix.values[7 * 3]), ("007", 7.0));
+    assert_eq!(matrix.text_columns.keys().collect::<Vec<_>>(), [&1]);
+    let notes = &matrix.text_columns[&1];
+    assert_eq!((notes.line, notes.column), (4, 2));
+    assert!(notes.rows.iter().copied().eq(0..90_000));
+    assert!(notes.cells.split_terminator('\0').eq((0..90_000).map(|row| format!("note {row}"))));
+}
+
 fn mutate(bytes: &mut Vec<u8>, rng: &mut Rng) {
     let at = rng.usize(..=bytes.len());
     let end = bytes.len().min(at + rng.usize(..30));
@@ -79,7 +95,7 @@ fn damaged_text_gives_an_error_or_a_whole_matrix() {
         let mut bytes = Example::random(&mut rng, rows, columns).written(&mut rng);
         (0..rng.usize(1..10)).for_each(|_| mutate(&mut bytes, &mut rng));
         let file = Saved::new(&bytes);
-        if let Ok(matrix) = read_matrix(&file.0, 0, ANY_SIZE) {
+        if let Ok(matrix) = read_matrix(&file.0, &Options::default(), ANY_SIZE) {
             assert_eq!(matrix.values.len(), matrix.row_ids.len() * matrix.column_ids.len());
             assert!(!matrix.values.iter().any(|value| value.is_infinite()));
             assert!(matrix.text_columns.keys().all(|&at| at < matrix.column_ids.len()));
@@ -92,8 +108,9 @@ fn damaged_text_gives_an_error_or_a_whole_matrix() {
 
 #[test]
 fn input_past_a_limit_is_refused() {
-    let refusal =
-        |text: String, most_bytes| read_matrix(&Saved::new(text.as_bytes()).0, 0, most_bytes).unwrap_err();
+    let refusal = |text: String, most_bytes| {
+        read_matrix(&Saved::new(text.as_bytes()).0, &Options::default(), most_bytes).unwrap_err()
+    };
     let table = format!("id,a,b\n{}", "g,1,2\n".repeat(1000));
     assert!(matches!(refusal(table, 10_000), ReadError::TooLarge { .. }));
     assert!(refusal("\n".repeat(5_000_001), ANY_SIZE).to_string().contains("5,000,000 empty lines"));

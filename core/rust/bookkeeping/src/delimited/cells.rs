@@ -46,9 +46,9 @@ impl<'a> Iterator for Cells<'a> {
         self.rest = end.map(|end| &rest[end + 1..]);
         let cell = trimmed(&rest[..end.unwrap_or(rest.len())]);
         Some(match cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')) {
-            Some(inner) if inner.contains('"') => trimmed(inner).replace("\"\"", "\"").into(),
-            Some(inner) => trimmed(inner).into(),
-            None => cell.into(),
+            Some(inner) if inner.contains('"') => unguarded(trimmed(inner)).replace("\"\"", "\"").into(),
+            Some(inner) => unguarded(trimmed(inner)).into(),
+            None => unguarded(cell).into(),
         })
     }
 }
@@ -56,6 +56,11 @@ impl<'a> Iterator for Cells<'a> {
 /// Without the spaces around it, the invisible ones too.
 fn trimmed(cell: &str) -> &str {
     cell.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '\u{200b}' | '\u{feff}'))
+}
+
+/// Without the apostrophe that keeps a spreadsheet from running it as a formula.
+fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '@', '+', '-'])).unwrap_or(cell)
 }
 
 /// How many cells a line has.

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::ReadError;
 use super::cells::{Cells, Width};
 use super::lines::{Line, Lines};
 use super::numbers::{is_missing, resembles_number};
+use super::{Options, ReadError};
 
 /// In order of preference: commas also occur inside numbers and names.
 const SEPARATORS: [u8; 4] = *b"\t;,|";
@@ -20,6 +20,8 @@ pub struct Layout {
     pub separator: u8,
     /// One name for each column; "" where the header gives none.
     pub header: Vec<String>,
+    /// Those before it are a margin, or row numbers.
+    pub first_column: usize,
     pub id_column: usize,
     /// The first rows under the header.
     pub preview: Vec<Line>,
@@ -27,16 +29,18 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of(path: &Path, skipped_lines: usize) -> Result<Self, ReadError> {
-        let mut rest = Lines::open(path, skipped_lines)?;
+    pub fn of(path: &Path, options: &Options) -> Result<Self, ReadError> {
+        let mut rest = Lines::open(path, options)?;
         let mut lines = first_lines(&mut rest)?;
         let shape = Shape::best(&lines);
         let start = (0..lines.len()).find(|&at| !shape.is_above_table(&lines, at));
         let preview = lines.split_off(start.ok_or(ReadError::NoTable)? + 1);
         let header_line = lines.last().filter(|_| !preview.is_empty()).ok_or(ReadError::NoTable)?;
         let header = shape.names(header_line, &preview)?;
-        let id_column = id_column(&header, &preview, shape.separator);
-        Ok(Self { separator: shape.separator, header, id_column, preview, rest })
+        let found = first_column(&header, &preview, shape.separator);
+        let id_column = options.id_column.filter(|&at| at < header.len()).unwrap_or(found);
+        let first_column = found.min(id_column);
+        Ok(Self { separator: shape.separator, header, first_column, id_column, preview, rest })
     }
 }
 
@@ -120,7 +124,14 @@ impl Shape {
 
     fn cannot_be_header(&self, lines: &[Line], at: usize) -> bool {
         let filled = self.widths[at].filled;
-        let is_comment = || filled == 1 || filled > self.widest || self.is_prose(lines, at);
+        let is_outdone = || {
+            let mut comments = (at + 1..lines.len())
+                .take(CELLS_JUDGED)
+                .take_while(|&next| lines[next].is_marked_as_comment());
+            self.widths[at].all < self.usual.all
+                && comments.any(|next| self.widths[next].all == self.usual.all)
+        };
+        let is_comment = || filled == 1 || filled > self.widest || self.is_prose(lines, at) || is_outdone();
         filled + 1 < self.usual.filled || (lines[at].is_marked_as_comment() && is_comment())
     }
 
@@ -158,7 +169,7 @@ impl Shape {
 }
 
 /// The first column, past any margin, and past unnamed row numbers that stand before names.
-fn id_column(header: &[String], rows: &[Line], separator: u8) -> usize {
+fn first_column(header: &[String], rows: &[Line], separator: u8) -> usize {
     let column =
         |at| rows.iter().map(move |row| Cells::new(&row.text, separator).nth(at).unwrap_or_default());
     let counts_from = |at, first| column(at).zip(first..).all(|(cell, number)| cell.parse() == Ok(number));

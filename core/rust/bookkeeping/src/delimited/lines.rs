@@ -2,12 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::ops::Range;
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
-use super::ReadError;
+use super::{Options, ReadError};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const BUFFER: usize = 1 << 18;
@@ -32,33 +33,45 @@ impl Line {
 }
 
 pub struct Lines {
-    source: BufReader<Box<dyn Read>>,
+    source: BufReader<Box<dyn Read + Send + Sync>>,
     /// Shares its position with `source`.
     file: File,
     size: u64,
     unpacked: u64,
     number: usize,
     empty: usize,
+    /// The numbers of the lines that are passed over under the header.
+    passed: Range<usize>,
 }
 
 impl Lines {
-    /// The lines after the first `skipped`.
-    pub fn open(path: &Path, skipped: usize) -> Result<Self, ReadError> {
+    /// The lines that `options` do not pass over.
+    pub fn open(path: &Path, options: &Options) -> Result<Self, ReadError> {
         let mut lines = Self::unpacking(path).map_err(ReadError::Open)?;
-        while lines.number < skipped && lines.append_line(&mut Vec::new())? {}
+        while lines.number < options.skipped_lines && lines.append_line(&mut Vec::new())? {}
+        let first = options.skipped_lines + 2;
+        lines.passed = first..first + options.lines_under_header;
         Ok(lines)
     }
 
     fn unpacking(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
         let mut packed = BufReader::new(file.try_clone()?);
-        let bytes: Box<dyn Read> = match packed.fill_buf()? {
+        let bytes: Box<dyn Read + Send + Sync> = match packed.fill_buf()? {
             start if start.starts_with(&GZIP_MAGIC) => Box::new(MultiGzDecoder::new(packed)),
             _ => Box::new(packed),
         };
         let text = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(bytes);
-        let source = BufReader::with_capacity(BUFFER, Box::new(text) as Box<dyn Read>);
-        Ok(Self { source, size: file.metadata()?.len(), file, unpacked: 0, number: 0, empty: 0 })
+        let source = BufReader::with_capacity(BUFFER, Box::new(text) as Box<dyn Read + Send + Sync>);
+        Ok(Self {
+            source,
+            size: file.metadata()?.len(),
+            file,
+            unpacked: 0,
+            number: 0,
+            empty: 0,
+            passed: 0..0,
+        })
     }
 
     /// How much of the file has been read, from 0 to 1.
@@ -84,7 +97,7 @@ impl Lines {
         while self.append_line(&mut bytes)? {
             let number = self.number;
             self.close_quotes(&mut bytes)?;
-            if !bytes.iter().all(|byte| b" \t,;|\"\x1a".contains(byte)) {
+            if !self.passed.contains(&number) && !bytes.iter().all(|byte| b" \t,;|\"\x1a".contains(byte)) {
                 let text = String::from_utf8(bytes).map_err(|_| ReadError::Encoding { line: number })?;
                 return Ok(Some(Line { number, text }));
             }
@@ -108,7 +121,7 @@ impl Lines {
     }
 
     /// Reads up to the next line end; false at the end of the file.
-    fn append_line(&mut self, line: &mut Vec<u8>) -> Result<bool, ReadError> {
+    pub fn append_line(&mut self, line: &mut Vec<u8>) -> Result<bool, ReadError> {
         self.number += 1;
         let start = line.len();
         loop {

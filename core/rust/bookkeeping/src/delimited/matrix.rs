@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{panic, thread};
 
-use super::ReadError;
 use super::layout::Layout;
 use super::lines::{Line, Lines};
 use super::rows::{RowReader, TextColumn, Texts};
+use super::{Options, ReadError};
 
 /// One thread reads lines, and cannot keep more than this many others busy parsing them.
 const MOST_THREADS: usize = 4;
@@ -28,18 +28,19 @@ pub struct Matrix {
     pub text_columns: BTreeMap<usize, TextColumn>,
 }
 
-/// The table that follows the first `skipped_lines`, if it fits in `most_bytes` of memory.
-pub fn read_matrix(path: &Path, skipped_lines: usize, most_bytes: usize) -> Result<Matrix, ReadError> {
-    let layout = Layout::of(path, skipped_lines)?;
-    let reader = RowReader::of(&layout)?;
-    let Layout { mut header, id_column, preview: mut batch, mut rest, .. } = layout;
+/// The table, if it fits in `most_bytes` of memory.
+pub fn read_matrix(path: &Path, options: &Options, most_bytes: usize) -> Result<Matrix, ReadError> {
+    let layout = Layout::of(path, options)?;
+    let reader = RowReader::of(&layout, &options.missing)?;
+    let Layout { mut header, first_column, id_column, preview: mut batch, mut rest, .. } = layout;
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
     let (mut values, mut texts) = (Vec::new(), Texts::default());
     while !batch.is_empty() {
         let rows = batch.into_iter().map(|line| Ok(reader.is_row(&line)?.then_some(line)));
         let rows = rows.filter_map(Result::transpose).collect::<Result<Vec<Line>, ReadError>>()?;
         let (start, count) = (values.len(), texts.row_ids.len() + rows.len());
-        require_room(count * (reader.width * size_of::<f64>() + BYTES_PER_ID), most_bytes, &mut rest)?;
+        let bytes = count * (reader.width * size_of::<f64>() + BYTES_PER_ID) + texts.bytes;
+        require_room(bytes, most_bytes, &mut rest)?;
         values.resize(count * reader.width, 0.0);
         let share = rows.len().div_ceil(threads).max(1);
         let parts = rows.chunks(share).zip(values[start..].chunks_mut(share * reader.width));
@@ -54,8 +55,8 @@ pub fn read_matrix(path: &Path, skipped_lines: usize, most_bytes: usize) -> Resu
         })?;
     }
     values.shrink_to_fit();
-    let column_ids = header.split_off(id_column + 1);
-    let corner = header.pop().unwrap_or_default();
+    let corner = header.remove(id_column);
+    let column_ids = header.split_off(first_column);
     Ok(Matrix { values, corner, row_ids: texts.row_ids, column_ids, text_columns: texts.columns })
 }
 

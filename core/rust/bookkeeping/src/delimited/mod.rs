@@ -8,9 +8,23 @@ mod numbers;
 mod rows;
 mod table;
 
+pub use lines::Lines;
 pub use matrix::{Matrix, read_matrix};
 pub use rows::TextColumn;
-pub use table::{Table, read_table};
+pub use table::{Table, read_head, read_table};
+
+/// What a format or the user knows of a table.
+#[derive(Default)]
+pub struct Options {
+    /// How many lines stand before it.
+    pub skipped_lines: usize,
+    /// How many lines under its header are not rows. If any, the header is its first line.
+    pub lines_under_header: usize,
+    /// The column of row ids, if it is not to be found by itself.
+    pub id_column: Option<usize>,
+    /// Words for a missing value, besides the usual ones.
+    pub missing: Vec<String>,
+}
 
 /// What is wrong with a file, and where. Lines and columns count from one.
 #[derive(Debug, thiserror::Error)]

@@ -31,7 +31,9 @@ impl Notation {
         let (mut sure, mut doubtful, mut has_small_whole) = (Vec::new(), Vec::new(), HashSet::new());
         for line in &layout.preview {
             let cells = Cells::new(&line.text, layout.separator).zip(1..).take(CELLS_JUDGED);
-            for (cell, column) in cells.skip(layout.id_column + 1) {
+            for (cell, column) in
+                cells.skip(layout.first_column).filter(|(_, at)| *at != layout.id_column + 1)
+            {
                 let reads_with = |mark| Self { mark: Some(mark), grouped: true }.number(&cell).is_some();
                 match (reads_with('.'), reads_with(',')) {
                     (false, false) => {}
@@ -73,6 +75,9 @@ impl Notation {
 
     /// A whole cell as a finite number.
     pub fn number(self, cell: &str) -> Option<f64> {
+        if cell.starts_with(|letter: char| letter.is_ascii_alphabetic()) {
+            return None;
+        }
         let mark = self.mark.unwrap_or(if cell.contains(',') && !is_grouped(cell, ',') { ',' } else { '.' });
         let other = if mark == ',' { '.' } else { ',' };
         let (whole, fraction) = cell.split_once(mark).unwrap_or((cell, ""));

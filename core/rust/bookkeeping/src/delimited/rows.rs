@@ -8,21 +8,22 @@ use super::layout::Layout;
 use super::lines::Line;
 use super::numbers::{Notation, is_missing, resembles_number};
 
-const LONGEST_EXCERPT: usize = 40;
+/// What a cell of text takes in memory besides its letters, here and in Python.
+const BYTES_PER_CELL: usize = 16;
 
 /// The cells of one column that are neither numbers nor missing. The caller decides whether they
 /// are faults, or whether the column is an annotation.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TextColumn {
-    /// The first such cell's line, column in the file, and text.
+    /// The first such cell's line and column in the file.
     pub line: usize,
     pub column: usize,
-    pub text: String,
+    /// Their rows, and their texts, each ended by a zero byte.
+    pub rows: Vec<usize>,
+    pub cells: String,
     /// How many of them are words, and how many are numbers in a form that is not read.
     pub words: usize,
     pub odd_numbers: usize,
-    /// Whether they differ from each other.
-    pub varied: bool,
 }
 
 /// What rows give besides their numbers.
@@ -31,25 +32,46 @@ pub struct Texts {
     pub row_ids: Vec<String>,
     /// By the column's place among the values.
     pub columns: BTreeMap<usize, TextColumn>,
+    /// The memory that those take.
+    pub bytes: usize,
 }
 
 impl Texts {
     pub fn append(&mut self, later: Self) {
+        for (at, part) in later.columns {
+            let column = self.columns.entry(at).or_insert_with(|| TextColumn::at(part.line, part.column));
+            column.rows.extend(part.rows.iter().map(|row| row + self.row_ids.len()));
+            column.cells += &part.cells;
+            column.words += part.words;
+            column.odd_numbers += part.odd_numbers;
+        }
         self.row_ids.extend(later.row_ids);
-        later.columns.into_iter().for_each(|(at, column)| self.tally(at, column));
+        self.bytes += later.bytes;
     }
 
-    fn tally(&mut self, at: usize, later: TextColumn) {
-        let Some(column) = self.columns.get_mut(&at) else { return drop(self.columns.insert(at, later)) };
-        column.words += later.words;
-        column.odd_numbers += later.odd_numbers;
-        column.varied |= later.varied || later.text != column.text;
+    /// Keeps a cell of the row that is being read.
+    fn keep(&mut self, at: usize, line: usize, column: usize, cell: &str) {
+        let kept = self.columns.entry(at).or_insert_with(|| TextColumn::at(line, column));
+        let is_odd_number = resembles_number(cell) || cell.parse::<f64>().is_ok();
+        kept.rows.push(self.row_ids.len());
+        kept.cells.extend(cell.split('\0').chain(["\0"]));
+        kept.words += usize::from(!is_odd_number);
+        kept.odd_numbers += usize::from(is_odd_number);
+        self.bytes += cell.len() + BYTES_PER_CELL;
     }
 }
 
-pub struct RowReader {
+impl TextColumn {
+    fn at(line: usize, column: usize) -> Self {
+        Self { line, column, ..Self::default() }
+    }
+}
+
+pub struct RowReader<'a> {
     separator: u8,
     notation: Notation,
+    missing: &'a [String],
+    first_column: usize,
     id_column: usize,
     /// A row needs a cell for each column up to the last that has a name.
     required: usize,
@@ -57,13 +79,21 @@ pub struct RowReader {
     pub width: usize,
 }
 
-impl RowReader {
-    pub fn of(layout: &Layout) -> Result<Self, ReadError> {
-        let Layout { separator, id_column, ref header, .. } = *layout;
+impl<'a> RowReader<'a> {
+    pub fn of(layout: &Layout, missing: &'a [String]) -> Result<Self, ReadError> {
+        let Layout { separator, first_column, id_column, ref header, .. } = *layout;
         let required = header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        let width = header.len().checked_sub(id_column + 1).filter(|&width| width > 0);
+        let width = header.len().checked_sub(first_column + 1).filter(|&width| width > 0);
         let width = width.ok_or(ReadError::NoTable)?;
-        Ok(Self { separator, notation: Notation::of(layout)?, id_column, required, width })
+        Ok(Self {
+            separator,
+            notation: Notation::of(layout)?,
+            missing,
+            first_column,
+            id_column,
+            required,
+            width,
+        })
     }
 
     /// Whether a line is a row, and not a comment. One that is too short is refused here,
@@ -86,23 +116,40 @@ impl RowReader {
 
     fn read_row(&self, line: &Line, row: &mut [f64], texts: &mut Texts) -> Result<(), ReadError> {
         let mut cells = Cells::new(&line.text, self.separator);
-        let id = cells.nth(self.id_column).unwrap_or_default();
+        cells.by_ref().take(self.first_column).for_each(drop);
+        let before_id = self.id_column - self.first_column;
+        self.fill(&mut row[..before_id], 0, &mut cells, line, texts)?;
+        let id = cells.next().unwrap_or_default();
         self.refuse_swallowed_rows(line, &id)?;
+        self.fill(row, before_id, &mut cells, line, texts)?;
         texts.row_ids.push(id.into_owned());
-        let mut at = cells.take_bare_numbers(row, self.notation);
+        if cells.all(|cell| cell.is_empty()) { Ok(()) } else { Err(self.wrong_length(line)) }
+    }
+
+    /// Fills `row` from the place `at` on.
+    fn fill(
+        &self,
+        row: &mut [f64],
+        mut at: usize,
+        cells: &mut Cells,
+        line: &Line,
+        texts: &mut Texts,
+    ) -> Result<(), ReadError> {
+        at += cells.take_bare_numbers(&mut row[at..], self.notation);
         while at < row.len() {
-            let column = self.id_column + at + 2;
+            let column = self.first_column + at + 1 + usize::from(self.first_column + at >= self.id_column);
             let cell = cells.next().or((column > self.required).then(Default::default));
             let cell = cell.ok_or_else(|| self.wrong_length(line))?;
-            let value = if is_missing(&cell) { Some(f64::NAN) } else { self.notation.number(&cell) };
+            let is_gap = is_missing(&cell) || self.missing.iter().any(|word| cell.eq_ignore_ascii_case(word));
+            let value = if is_gap { Some(f64::NAN) } else { self.notation.number(&cell) };
             if value.is_none() {
                 self.refuse_swallowed_rows(line, &cell)?;
-                texts.tally(at, text_cell(line, column, &cell));
+                texts.keep(at, line.number, column, &cell);
             }
             row[at] = value.unwrap_or(f64::NAN);
             at += 1 + cells.take_bare_numbers(&mut row[at + 1..], self.notation);
         }
-        if cells.all(|cell| cell.is_empty()) { Ok(()) } else { Err(self.wrong_length(line)) }
+        Ok(())
     }
 
     /// Two stray quotation marks would make one cell of all the rows between them.
@@ -115,17 +162,5 @@ impl RowReader {
         let width = Width::of(&line.text, self.separator);
         let found = if width.all < self.required { width.all } else { width.filled };
         ReadError::RowLength { line: line.number, found, expected: self.required }
-    }
-}
-
-fn text_cell(line: &Line, column: usize, cell: &str) -> TextColumn {
-    let is_odd_number = resembles_number(cell) || cell.parse::<f64>().is_ok();
-    TextColumn {
-        line: line.number,
-        column,
-        text: cell.chars().take(LONGEST_EXCERPT).collect(),
-        words: usize::from(!is_odd_number),
-        odd_numbers: usize::from(is_odd_number),
-        varied: false,
     }
 }

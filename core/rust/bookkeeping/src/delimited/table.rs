@@ -3,20 +3,28 @@
 use std::iter;
 use std::path::Path;
 
-use super::ReadError;
 use super::cells::{Cells, Width};
 use super::layout::Layout;
+use super::{Options, ReadError};
 
 const MOST_CELLS: usize = 10_000_000;
 
 pub struct Table {
     pub header: Vec<String>,
-    /// Each row is as long as the header.
     pub rows: Vec<Vec<String>>,
 }
 
+/// The header, and the first rows as far as their first `cells`.
+pub fn read_head(path: &Path, options: &Options, cells: usize) -> Result<Table, ReadError> {
+    let Layout { separator, header, preview, .. } = Layout::of(path, options)?;
+    let rows =
+        preview.iter().map(|line| Cells::new(&line.text, separator).take(cells).map(String::from).collect());
+    Ok(Table { header, rows: rows.collect() })
+}
+
+/// Each row is as long as the header.
 pub fn read_table(path: &Path) -> Result<Table, ReadError> {
-    let Layout { separator, header, preview, mut rest, .. } = Layout::of(path, 0)?;
+    let Layout { separator, header, preview, mut rest, .. } = Layout::of(path, &Options::default())?;
     let mut rows = Vec::new();
     for line in preview.into_iter().map(Ok).chain(iter::from_fn(|| rest.next_line().transpose())) {
         let line = line?;
