@@ -31,7 +31,9 @@ def parse_formula(formula: str, columns: tuple[str, ...]) -> tuple[Term, ...]:
     """Main effects first, without the intercept, which every model has."""
     written = [quoted or bare for quoted, bare in NAME.findall(formula)]
     # The library evaluates what it does not know as Python, so it sees none of the user's words.
-    masked = NAME.sub(lambda name: f"v{written.index(name[1] or name[2])}", formula)
+    in_any_case = {column.casefold(): column for column in columns}
+    meant = [name if name in columns else in_any_case.get(name.strip().casefold(), name) for name in written]
+    masked = NAME.sub(lambda name: f"v{meant.index(meant[written.index(name[1] or name[2])])}", formula)
     masked = " ".join(masked.split()).removeprefix("~")
     if not PLAIN.fullmatch(masked):
         raise InputError(f"{formula!r} is not a design. {RULE}")

@@ -17,8 +17,8 @@ from widefold.data.data import Data
 from widefold.errors import InputError
 from widefold.numerics.arrays import Table
 
-# A spreadsheet would run these. A lone sign or a signed number is harmless.
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
+# What a spreadsheet would run. Signs alone (+/+, -/- mice) and a number with its unit (-5 min) are harmless.
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![-+/]*$|[\d.]+$|/[+-][\w /+-]*$|[\d.]+[ ]?[^\W\d][\w ]*$)")
 
 
 @contextmanager
