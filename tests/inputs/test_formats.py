@@ -187,8 +187,10 @@ def test_genotypes_that_count_the_other_allele_are_turned(load, tmp_path):
     turned, _ = plink(tmp_path, 2 - X, "GA", names("t", 6))
     assert np.array_equal(model.predict(turned)["p_2"], model.predict(trained)["p_2"])
     assert np.array_equal(load([trained, turned]).data.x, np.vstack([X, X]))
-    with pytest.raises(InputError, match="f0 has the alleles T/C where A/G are expected"):
-        model.predict(plink(tmp_path, alleles="TC")[0])
+    other_strand, _ = plink(tmp_path, 2 - X, "CT")
+    assert np.array_equal(model.predict(other_strand)["p_2"], model.predict(trained)["p_2"])
+    with pytest.raises(InputError, match="f0 has the alleles A/C where A/G are expected"):
+        model.predict(plink(tmp_path, alleles="AC")[0])
 
 
 def test_several_matrices_merge_on_common_features_as_batches(load, contents, tmp_path):

@@ -1,11 +1,13 @@
 """Finds a model's features in a new matrix."""
 
+import logging
 import re
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from widefold.data.variants import count_alike
+from widefold.data.variants import Variant, pairing
 from widefold.errors import InputError, listed, suggestion
 from widefold.numerics.arrays import Indices, Matrix, Names
 from widefold.study.matrix import LabelledMatrix, Positions
@@ -47,10 +49,31 @@ def values_of(matrix: LabelledMatrix, features: Names, needed: Indices) -> Matri
             f"{matrix.source}: the model needs {listed(unsure)}, but more than one feature has that id, "
             "so only their order tells them apart. Give the features as the training matrix had them."
         )
-    columns = [column_of[name] for name in wanted]
-    values = matrix.values[:, columns]
-    count_alike(values, ids[columns].tolist(), wanted, matrix.source)
+    values = matrix.values[:, [column_of[name] for name in wanted]]
+    if wanted and isinstance(wanted[0], Variant):
+        # The variants that the model does not need still show which strand the file is on.
+        ours = [ids[column_of[name]] if name in column_of else "" for name in features]
+        _count_alike(values, ours, features.tolist(), needed, matrix.source)
     return values
+
+
+def _count_alike(values: Matrix, ours: list[Any], trained: list[Any], needed: Indices, source: str) -> None:
+    turned, unsettled, foreign = (mask[needed] for mask in pairing(ours, trained, len(values)))
+    if foreign.any():
+        at = needed[foreign][0]
+        raise InputError(
+            f"{source}: {ours[at]} has the alleles {'/'.join(ours[at].alleles)} where "
+            f"{'/'.join(trained[at].alleles)} are expected. Put the files on the same genome build."
+        )
+    values[:, turned] = 2 - values[:, turned]
+    values[:, unsettled] = np.nan
+    if lost := [trained[at] for at in needed[unsettled]]:
+        logging.getLogger("widefold").warning(
+            "%s is on another strand than the training data. These variants look the same on both, and their "
+            "frequency does not tell, so they are taken as missing: %s.",
+            source,
+            listed(lost),
+        )
 
 
 def _unsure_repeats(wanted: list[str], features: Names, column_of: dict[str, int]) -> list[str]:

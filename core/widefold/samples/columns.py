@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -56,6 +57,6 @@ def numbers_of(sheet: Sheet, samples: Names, name: str) -> Vector:
     return values
 
 
-def looks_numeric(texts: Names) -> bool:
+def looks_numeric(texts: Iterable[str]) -> bool:
     """One typing error must not turn a measurement into categories."""
     return bool(np.mean([bool(re.fullmatch(r"[-+\d.,eE]*\d[-+\d.,eE]*", text)) for text in texts]) > 0.8)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,14 @@ import numpy as np
 from widefold.errors import InputError, listed, suggestion
 from widefold.numerics.arrays import Indices, Names, as_names
 
-MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
+_UNKNOWN = ("not available", "not applicable", "not evaluated", "not reported")
+_BRACKETED = (*_UNKNOWN, "unknown", "discrepancy", "pending", "completed")
+_PHRASES = ("n/a", "n.a.", "null", *_UNKNOWN, *(f"[{phrase}]" for phrase in _BRACKETED))
+MISSING = frozenset(
+    {"", "NA", "#N/A", "#NULL!", "<NA>", "NaN", "nan", ".", "?"}.union(
+        *((phrase, phrase.upper(), phrase.title(), phrase.capitalize()) for phrase in _PHRASES)
+    )
+)
 ID_COLUMN = re.compile(r"sample([ _.-]?(id|name))?|id", re.IGNORECASE)
 INDEX = "(index)"
 """The column that holds a data frame's unnamed index."""
@@ -25,6 +32,8 @@ class Sheet:
     columns: dict[str, Names]
     positional: bool = False
     """Whether its rows are in the order of the matrix's samples, because the format has no ids."""
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The levels from first to last, for each column whose source gives them an order."""
 
     @classmethod
     def of(cls, source: str, columns: Iterable[tuple[Any, Iterable[Any]]]) -> Self:
@@ -43,7 +52,9 @@ class Sheet:
 
     def spelling(self, name: str) -> str:
         """The sheet's own name for a column."""
-        spellings = [name] if name in self.columns else [c for c in self.columns if _plain(c) == _plain(name)]
+        spellings = (
+            [name] if name in self.columns else [c for c in self.columns if plain_name(c) == plain_name(name)]
+        )
         if len(spellings) != 1:
             raise InputError(
                 f"{self.source}: there is no column {name!r}.{suggestion(name, self.columns)} "
@@ -57,10 +68,10 @@ class Sheet:
         return as_names(["" if value in MISSING else unicodedata.normalize("NFC", value) for value in values])
 
     def rows(self, rows: Indices) -> "Sheet":
-        return Sheet(self.source, {name: values[rows] for name, values in self.columns.items()})
+        return replace(self, columns={name: values[rows] for name, values in self.columns.items()})
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\s_#]", "", name).casefold()
 
 

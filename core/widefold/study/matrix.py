@@ -1,17 +1,18 @@
 """A matrix as its source holds it, before anyone knows which way its samples run."""
 
 from collections import Counter
-from collections.abc import Set
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from widefold.errors import InputError, PluginError, listed
-from widefold.numerics.arrays import Indices, Matrix, Names, as_names
+from widefold.numerics.arrays import Indices, Matrix, Names, Table, as_names
 from widefold.numerics.blocks import column_blocks
 from widefold.samples.sheet import Sheet
+from widefold.workflow.reading import Choice, Layout, advice
 
 
 class Positions(list[str]):
@@ -19,6 +20,10 @@ class Positions(list[str]):
 
     def __init__(self, count: int) -> None:
         super().__init__(map(str, range(count)))
+
+
+class RowNumbers(list[str]):
+    """The ids of an unnamed integer index, which may be no more than what a filter left of positions."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +46,26 @@ class LabelledMatrix:
     """For the fingerprint: all the files that were read, if the format has more than one."""
     corner: str = ""
     """The header's name for the column of row ids."""
+    row_annotations: Table = field(default_factory=dict)
+    """Columns that describe the rows, such as gene symbols. A cell is text, or a number."""
+    column_annotations: Table = field(default_factory=dict)
+    assay: str | None = None
+    """What the values are, where the format settles it: "counts", "tpm", "intensities", "genotypes", ..."""
+    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each sample of an oriented matrix, what else a sheet may call it, such as its file's name."""
+    local_ids: bool = False
+    """Whether another file may have the same ids for other samples, as with cell barcodes."""
+    layout: Layout | None = None
+    """The settings that it was read with, if the reader added to those that it was given."""
+    choices: tuple[Choice, ...] = ()
+    """The settings that `init` should write for this file."""
 
     def checked(self) -> Self:
         """Refuses a matrix that is empty or holds infinity."""
         if self.values.shape != (shape := (len(self.row_ids), len(self.column_ids))):
             raise PluginError(f"{self.source}: its reader gave {self.values.shape} values for {shape} ids.")
         if not self.values.size:
-            text = f", only text in {listed(self.passed_over, 3)}" if self.passed_over else ""
+            text = f", only text in {listed(self.row_annotations, 3)}" if self.row_annotations else ""
             raise InputError(f"{self.source}: holds no numbers{text}. Is this the matrix?")
         extremes = [extreme.reduce(self.values, axis=None) for extreme in (np.fmin, np.fmax)]
         if np.isinf(extremes).any():
@@ -59,15 +77,30 @@ class LabelledMatrix:
         return self
 
     def transposed(self) -> Self:
-        return replace(self, values=self.values.T, row_ids=self.column_ids, column_ids=self.row_ids)
+        return replace(
+            self,
+            values=self.values.T,
+            row_ids=self.column_ids,
+            column_ids=self.row_ids,
+            row_annotations=self.column_annotations,
+            column_annotations=self.row_annotations,
+        )
+
+    def by_samples(self) -> Self:
+        """With samples in rows, taking them to be the columns unless it is known otherwise."""
+        return self if self.oriented else replace(self.transposed(), oriented=True)
 
     def without_columns(self, columns: Set[int]) -> Self:
         if not columns:
             return self
+        kept = np.delete(np.arange(len(self.column_ids)), list(columns))
+        # What stands at the edges, as annotations do, is cut off without a copy.
+        part = slice(kept[0], kept[-1] + 1) if kept.size and kept[-1] - kept[0] < kept.size else kept
         return replace(
             self,
-            values=np.delete(self.values, sorted(columns), axis=1),
-            column_ids=[name for column, name in enumerate(self.column_ids) if column not in columns],
+            values=self.values[:, part],
+            column_ids=[self.column_ids[column] for column in kept.tolist()],
+            column_annotations={name: cells[part] for name, cells in self.column_annotations.items()},
             passed_over=(*self.passed_over, *filter(None, (self.column_ids[at] for at in sorted(columns)))),
         )
 
@@ -91,9 +124,11 @@ class LabelledMatrix:
     def sample_ids(self) -> Names:
         """The row ids, which must differ."""
         if repeated := _repeated(self.row_ids):
-            raise InputError(
-                f"{self.source}: the sample id {listed(repeated)} is repeated. Give each its own."
-            )
+            remedy = "Give each its own."
+            if len(self.row_ids) > 2 * len(set(self.row_ids)):
+                long = advice(sample_column="COLUMN", id_column="COLUMN", value_column="COLUMN")
+                remedy += f" If a row holds one feature of one sample, {long}."
+            raise InputError(f"{self.source}: the sample id {listed(repeated)} is repeated. {remedy}")
         return as_names(self.row_ids)
 
     def feature_ids(self) -> tuple[Names, list[str]]:

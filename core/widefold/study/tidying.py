@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from widefold.errors import listed
-from widefold.samples.sheet import Sheet, as_text
 from widefold.study.matrix import LabelledMatrix
 
 _ANNOTATION = re.compile(
@@ -14,7 +14,8 @@ _ANNOTATION = re.compile(
     r"|(gene|effective|transcript)?length|width|gc(content)?|description|(gene|hgnc)?(symbol|name)"
     r"|(entrez|ncbi)(gene)?(id)?|gene(id)?|probe(set)?id|mz|rt|retentiontime|mass"
 )
-_HTSEQ_TALLIES = {"__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"}
+_HTSEQ_NAMES = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
+_HTSEQ_TALLIES = {f"{prefix}{name}" for name in _HTSEQ_NAMES for prefix in ("__", "", "X__")}
 _STAR_TALLIES = {"N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"}
 _TOTALS = ("total", "totals", "sum", "grand total")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -38,7 +39,14 @@ def _names_annotation(name: str) -> bool:
 def tidied(matrix: LabelledMatrix, samples: Collection[str] = ()) -> LabelledMatrix:
     """A matrix with samples in rows, less what is plainly not a sample or not a feature."""
     strangers = [row for row, name in enumerate(matrix.row_ids) if name not in samples]
-    matrix = matrix.without_rows({row for row in strangers if _names_annotation(matrix.row_ids[row])})
+    described = {matrix.row_ids[row]: row for row in strangers if _names_annotation(matrix.row_ids[row])}
+    matrix = replace(
+        matrix.without_rows({row for row in strangers if matrix.row_ids[row] in described}),
+        row_annotations={},
+        column_annotations=matrix.column_annotations
+        | {n: matrix.values[at].copy() for n, at in described.items()},
+        passed_over=(*matrix.passed_over, *matrix.row_annotations),
+    )
     tallies = {
         matrix.column_ids.index(name)
         for name in (_HTSEQ_TALLIES | _STAR_TALLIES).intersection(matrix.column_ids)
@@ -50,18 +58,6 @@ def tidied(matrix: LabelledMatrix, samples: Collection[str] = ()) -> LabelledMat
 
 def _ends_in_sums(matrix: LabelledMatrix) -> bool:
     return all(np.isclose(np.nansum(row[:-1]), row[-1], rtol=1e-3) for row in matrix.values)
-
-
-def without_design(matrix: LabelledMatrix, sheet: Sheet, names: Collection[str]) -> LabelledMatrix:
-    """Less any feature that is one of these columns of the sheet over again, such as a class coded 0 or 1."""
-    wanted = {name.strip().casefold(): sheet.column(name) for name in names}
-    copies = set()
-    for column, name in enumerate(map(str.casefold, matrix.column_ids if wanted else ())):
-        if name in wanted:
-            values, levels = [as_text(value) for value in matrix.values[:, column]], wanted[name]
-            if len(set(zip(values, levels, strict=True))) == len(set(values)) == len(set(levels)):
-                copies.add(column)
-    return matrix.without_columns(copies)
 
 
 def passed_over_notes(matrix: LabelledMatrix) -> list[str]:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from widefold.errors import InputError
 from widefold.plugins.manager import Plugins
 from widefold.workflow.messages import explain, toml_hint
+from widefold.workflow.reading import PATHS
 from widefold.workflow.schema import Workflow
 from widefold.workflow.steps import Step, parse_step
 
@@ -36,7 +37,7 @@ def read_workflow(path: Path, plugins: Plugins) -> Workflow:
         raise InputError(f"{path}: its brackets are nested too deeply. Is this a workflow?") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return _located(workflow, path.parent, matrix=workflow.data.matrix, samples=workflow.data.samples)
+    return _located(workflow, path.parent, **{role: getattr(workflow.data, role) for role in PATHS})
 
 
 def with_files(workflow: Workflow, **files: Path | None) -> Workflow:

@@ -5,19 +5,29 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from widefold import InputError, Sheet, listed
-from widefold_plugins.readers.text import lines_of
+from widefold import InputError, Sheet, listed, read_lines
 
-MOST_LINES = 10_000
+MOST_LINES = 1_000_000
 
 
 def read_sheet(path: Path, columns: Collection[str]) -> Sheet:
-    first, *lines = filter(str.strip, islice(lines_of(path), MOST_LINES))
-    if first.strip() == "#numeric":
-        named = [(name.lstrip("#"), line.split()) for name, line in zip(lines[::2], lines[1::2], strict=True)]
+    first, *lines = (line.strip() for _, line in islice(read_lines(path), MOST_LINES) if line.strip())
+    if first == "#numeric":
+        named = _profiles(lines)
     else:
-        named = [("class", _classes(path, lines[0].strip().lstrip("#").split(), " ".join(lines[1:]).split()))]
+        named = [("class", _classes(path, lines[0].lstrip("#").split(), " ".join(lines[1:]).split()))]
     return replace(Sheet.of(str(path), named), positional=True)
+
+
+def _profiles(lines: list[str]) -> list[tuple[str, list[str]]]:
+    """Each has its name after a #, then its numbers on any number of lines."""
+    profiles: list[tuple[str, list[str]]] = []
+    for line in lines:
+        if line.startswith("#"):
+            profiles.append((line.lstrip("#"), []))
+        else:
+            profiles[-1][1].extend(line.split())
+    return profiles
 
 
 def _classes(path: Path, names: list[str], labels: list[str]) -> list[str]:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from widefold import LabelledMatrix, matrix_of, require_memory
+from widefold import LabelledMatrix, Layout, matrix_of, require_memory
 
 
-def read_matrix(path: Path) -> LabelledMatrix:
+def read_matrix(path: Path, layout: Layout) -> LabelledMatrix:
     # Mapping the file gives its size without reading it, and refuses pickled objects.
     mapped = np.lib.format.open_memmap(path, mode="r")
     require_memory(path, mapped.size)

@@ -1,4 +1,4 @@
-"""Parquet tables, in either orientation. The ids are the stored index, or else the first column."""
+"""Parquet tables, in either orientation. The ids are found as in a data frame."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -6,11 +6,17 @@ from typing import Any
 
 from pyarrow.parquet import ParquetFile
 
-from widefold import LabelledMatrix, Sheet, matrix_of, require_memory, sheet_of
+from widefold import LabelledMatrix, Layout, Sheet, matrix_of, require_memory, sheet_of
+from widefold_plugins.readers.table import Table
+from widefold_plugins.readers.tools import read_known
 
 
-def read_matrix(path: Path) -> LabelledMatrix:
-    return matrix_of(_frame(path), str(path))
+def read_matrix(path: Path, layout: Layout) -> LabelledMatrix:
+    frame, source = _frame(path), str(path)
+    table = Table(
+        source, list(map(str, frame.columns)), [], layout, lambda full: matrix_of(frame, source, full)
+    )
+    return read_known(table) or table.read()
 
 
 def read_sheet(path: Path, columns: Collection[str]) -> Sheet:

@@ -2,56 +2,49 @@
 
 from pathlib import Path
 
+import numpy as np
 from bed_reader import open_bed
 
-from widefold import InputError, LabelledMatrix, Sheet, Variant, require_memory
+from widefold import InputError, LabelledMatrix, Layout, Variant, read_lines, require_memory
+from widefold_plugins.readers.pedigree import individuals
 
-UNKNOWN, UNKNOWN_PHENOTYPE = "0", "-9"
-SEXES = {1: "male", 2: "female"}
+FIELDS = 6
 
 
-def read_matrix(path: Path) -> LabelledMatrix:
-    files = tuple(path.with_suffix(suffix) for suffix in (".bed", ".bim", ".fam"))
+def read_matrix(path: Path, layout: Layout) -> LabelledMatrix:
+    bed, bim, fam = files = tuple(path.with_suffix(suffix) for suffix in (".bed", ".bim", ".fam"))
     if absent := [file for file in files if not file.is_file()]:
         raise InputError(f"{path}: there is no {absent[0]}. Keep the .bed, .bim and .fam together, unpacked.")
-    with open_bed(files[0], num_threads=1) as bed:
-        require_memory(path, bed.iid_count * bed.sid_count)
-        values = bed.read(dtype="float64", order="C")
-        return LabelledMatrix(
-            str(path),
-            values,
-            _samples(bed),
-            _variants(bed),
-            oriented=True,
-            sheet=_sheet(path, bed),
-            files=files,
-        )
-
-
-def _samples(bed: open_bed) -> list[str]:
-    """An individual's id need only be unique within its family."""
-    ids = bed.iid.tolist()
-    return (
-        ids if len(set(ids)) == len(ids) else [f"{fid}_{iid}" for fid, iid in zip(bed.fid, ids, strict=True)]
+    samples, sheet = individuals(str(path), _columns(fam))
+    chromosomes, names, _, positions, counted, other = _columns(bim)
+    require_memory(path, len(samples) * len(names))
+    with open_bed(bed, iid_count=len(samples), sid_count=len(names), num_threads=1) as file:
+        values = file.read(dtype="float64", order="C")
+    called = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        frequencies = values.sum(axis=0, where=called) / (2 * called.sum(axis=0))
+    ids = (f"{chromosomes[at]}:{positions[at]}" if name == "." else name for at, name in enumerate(names))
+    return LabelledMatrix(
+        str(path),
+        values,
+        samples,
+        list(map(Variant.of, ids, counted, other, frequencies.tolist())),
+        oriented=True,
+        sheet=sheet,
+        files=files,
+        column_annotations={
+            "chromosome": np.array(chromosomes, object),
+            "position": np.array(positions, object),
+        },
+        assay="genotypes",
     )
 
 
-def _variants(bed: open_bed) -> list[str]:
-    columns = bed.sid, bed.chromosome, bed.bp_position, bed.allele_1, bed.allele_2
-    return [
-        Variant.of(f"{chromosome}:{position}" if name == "." else name, counted, other)
-        for name, chromosome, position, counted, other in zip(*(c.tolist() for c in columns), strict=True)
-    ]
-
-
-def _sheet(path: Path, bed: open_bed) -> Sheet:
-    # Among cases (2) and controls (1), zero is unknown too.
-    is_case_control = "2" in bed.pheno and set(bed.pheno) <= {"1", "2", UNKNOWN, UNKNOWN_PHENOTYPE}
-    unknown = {UNKNOWN_PHENOTYPE, UNKNOWN} if is_case_control else {UNKNOWN_PHENOTYPE}
-    relatives = {"family": bed.fid, "father": bed.father, "mother": bed.mother}
-    columns = {
-        **{name: ["" if value == UNKNOWN else value for value in ids] for name, ids in relatives.items()},
-        "sex": [SEXES.get(code, "") for code in bed.sex.tolist()],
-        "phenotype": ["" if value in unknown else value for value in bed.pheno],
-    }
-    return Sheet.of(str(path), columns.items())
+def _columns(path: Path) -> list[list[str]]:
+    """Any run of tabs or spaces parts them."""
+    cells: list[str] = []
+    for number, line in read_lines(path):
+        if 0 < len(fields := line.split()) < FIELDS:
+            raise InputError(f"{path}: line {number} has {len(fields)} fields, not {FIELDS}. Correct it.")
+        cells += fields[:FIELDS]
+    return [cells[field::FIELDS] for field in range(FIELDS)]

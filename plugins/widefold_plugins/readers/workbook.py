@@ -11,7 +11,9 @@ from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook
 
-from widefold import InputError, LabelledMatrix, Sheet, read_text_matrix, read_text_sheet, require_memory
+from widefold import InputError, LabelledMatrix, Layout, Sheet, read_text_sheet, require_memory
+from widefold_plugins.readers.table import Table
+from widefold_plugins.readers.tools import read_known
 
 # In units of the 8 bytes that a number takes in a matrix.
 MEMORY_PER_CELL = 8
@@ -19,13 +21,14 @@ HEADER_ROWS = 20
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
-def read_matrix(path: Path) -> LabelledMatrix:
+def read_matrix(path: Path, layout: Layout) -> LabelledMatrix:
     """The worksheet that is by far the largest."""
     largest, *others = sorted(_worksheets(path), key=_size, reverse=True)
     if others and 2 * _size(others[0]) > _size(largest):
         raise _ambiguous(path, largest, others[0], "the matrix")
     with _as_text(largest) as text:
-        return read_text_matrix(text, source=f"{path} [{largest.name}]" if others else str(path))
+        table = Table.of_text(text, layout, f"{path} [{largest.name}]" if others else str(path))
+        return read_known(table) or table.read()
 
 
 def read_sheet(path: Path, columns: Collection[str]) -> Sheet:
