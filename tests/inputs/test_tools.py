@@ -196,6 +196,21 @@ def test_settings_overrule_a_tools_usual_ones(read, tmp_path):
     assert (matrix.values.tolist(), matrix.assay) == ((X / 2).tolist(), "tpm")
 
 
+@pytest.mark.parametrize("write", [maxquant, spectronaut])
+def test_a_tools_columns_may_be_in_another_order_and_case(read, tmp_path, write):
+    table = pd.read_csv(write(tmp_path), sep=None, engine="python").rename(columns=str.upper)
+    matrix = read(saved(tmp_path / "x.tsv", table.iloc[:, ::-1], index=False), SHEET).matrix
+    assert held(matrix) == (SAMPLES[::-1], FEATURES, X[::-1].tolist())
+
+
+def test_the_gdcs_star_files_give_the_strand_that_has_the_reads(read, tmp_path):
+    for name in SAMPLES:
+        table = pd.DataFrame({"gene_name": "G", "unstranded": TALL[name], "stranded_first": 9})
+        table = table.assign(stranded_second=10, tpm_unstranded=0.5)
+        saved(tmp_path / name / "x.star_gene_counts.tsv", table, index_label="gene_id")
+    assert held(read(tmp_path, SHEET).matrix) == (SAMPLES, FEATURES, X.tolist())
+
+
 def test_a_sheet_may_name_the_files(read, tmp_path):
     sheet = SHEET.assign(sample=SHEET["sample"] + ".htseq.txt")
     assert read(htseq(tmp_path), sheet).matrix.row_ids == sheet["sample"].tolist()
@@ -216,6 +231,8 @@ def test_a_long_table_brings_its_annotations_and_refuses_two_values(read):
     assert np.isnan(inputs.matrix.values).sum() == 1
     with pytest.raises(InputError, match="'000' has more than one value of 'f0'"):
         read(pd.concat([table, table[:1].assign(value=1)]), **settings)
+    with pytest.raises(InputError, match="a row has no feature"):
+        read(pd.concat([table, table[:1].assign(feature="", sample="Total")]), **settings)
 
 
 def test_metaphlan_gives_the_species_and_zero_for_what_a_profile_lacks(read, tmp_path):

@@ -63,7 +63,7 @@ def _matrix(read: "_core.Numbers", source: str, layout: Layout, ids_moved: bool)
         varied = text["cells"] != f"{_first(text)}\0" * len(text["rows"])
         if layout.value_column or not is_annotation(names[column], numbers, text["words"], varied):
             on_line = [_first(other) for other in texts.values() if other["line"] == text["line"]]
-            is_labels = len(on_line) == len(names) > 2 and len(set(on_line)) > 1
+            is_labels = len(on_line) == len(names) > 2 and len(set(on_line)) > 1 and all(measured)
             raise _not_a_number(source, names[column], text, whole_row=is_labels)
         passed.add(column)
     unnamed = [at for at in passed - texts.keys() if measured[at] and not (at == 0 and ids_moved)]

@@ -20,6 +20,9 @@ def pivoted(table: LabelledMatrix, by_sample: LabelledMatrix) -> LabelledMatrix:
     Any other column that is constant for each feature annotates them, and so for the samples.
     """
     (features, columns), (samples, rows) = _coded(table.row_ids), _coded(by_sample.row_ids)
+    if "" in features or "" in samples:
+        column = table.corner if "" in features else by_sample.corner
+        raise InputError(f"{table.source}: a row has no {column}. Fill it in, or remove the row.")
     require_memory(table.source, len(samples) * len(features))
     values, given = np.full((len(samples), len(features)), np.nan), table.values[:, 0]
     known = ~np.isnan(given)

@@ -15,18 +15,23 @@ USUAL_NAMES = {
     "id_column": r"(feature|gene|protein|probe|metabolite|analyte|assay|taxon|variable)(id|name)?",
     "value_column": r"value|counts?|intensity|abundance|expression|concentration|quantity|npx|tpm",
 }
+OLINK_CONTROLS = {
+    "SampleID": r"^(?-i:CONTROL_SAMPLE|(NEG|PLATE)_CTRL)",
+    "Assay": r" (control|ctrl)( \d)?$",
+    **dict.fromkeys(("SampleType", "AssayType"), r"(?-i:^CONTROL$)|_(control|ctrl)$"),
+}
 
 
 def olink(table: Table) -> LabelledMatrix | None:
-    if not {"SampleID", "OlinkID", "NPX"}.issubset(table.header):
+    if len(names := table.held(("SampleID", "OlinkID", "NPX"))) < len(USUAL_NAMES):
         return None
-    matrix = table.read(WHY, sample_column="SampleID", id_column="OlinkID", value_column="NPX")
+    matrix = table.read(WHY, **dict(zip(USUAL_NAMES, names, strict=True)))
     cells = matrix.row_annotations | {matrix.corner: np.array(matrix.row_ids, object)}
-    controls = _holding(cells["SampleID"], r"^(CONTROL_SAMPLE|(NEG|PLATE)_CTRL)")
-    for name in cells.keys() & {"SampleType", "Sample_Type", "AssayType"}:
-        controls |= _holding(cells[name], "control|ctrl")
-    controls |= _holding(cells.get("Assay", cells["OlinkID"]), r" (control|ctrl)( \d)?$")
-    is_npx = matrix.column_ids == ["NPX"]
+    controls = np.zeros(len(matrix.row_ids), bool)
+    for name, pattern in OLINK_CONTROLS.items():
+        if (column := table.first([name])) in cells:
+            controls |= _holding(cells[column], pattern)
+    is_npx = matrix.column_ids == names[-1:]
     return without_rows(replace(matrix, assay="log" if is_npx else None), controls, "Olink's controls")
 
 
@@ -38,7 +43,7 @@ def _holding(cells: np.ndarray, pattern: str) -> np.ndarray:
 def precursors(table: Table) -> LabelledMatrix | None:
     """The main reports of DIA-NN and Spectronaut, which repeat a protein's quantity for each precursor."""
     for names in (("Run", "Protein.Group", "PG.MaxLFQ"), ("R.FileName", "PG.ProteinGroups", "PG.Quantity")):
-        if set(names).issubset(table.header):
+        if len(table.held(names)) == len(names):
             matrix = table.read(WHY, missing=["Filtered"], **dict(zip(USUAL_NAMES, names, strict=True)))
             return replace(matrix, assay="intensities")
     return None

@@ -13,7 +13,7 @@ RANKS = {"s": "species", "g": "genus", "f": "family", "o": "order", "c": "class"
 def profile(table: Table) -> LabelledMatrix | None:
     if not any(row[0].startswith("k__") and "|p__" in row[0] for row in table.rows):
         return None
-    taxon_ids = [name for name in ("NCBI_tax_id", "clade_taxid") if name in table.header]
+    taxon_ids = table.held(("NCBI_tax_id", "clade_taxid"))
     matrix = table.read(value_column=table.first(["relative_abundance"]), skip_columns=taxon_ids)
     layout = table.layout.changed(value_column=matrix.layout and matrix.layout.value_column)
     ranks = np.array([clade.rpartition("|")[2].partition("__")[0] for clade in matrix.row_ids])

@@ -9,7 +9,7 @@ from widefold import Choice, InputError, LabelledMatrix, Layout, names_of
 from widefold_plugins.readers.table import Table
 
 PLACES = ("Chr", "Start", "End", "Strand", "Length")
-QUANTIFIERS = {"NumReads": "Salmon", "est_counts": "kallisto", "expected_count": "RSEM"}
+ESTIMATES = ("NumReads", "est_counts", "expected_count")
 STRANDS = ("unstranded", "stranded_first", "stranded_second")
 STRANDED_SHARE = 0.8
 """A library is stranded if one strand has this share of the reads."""
@@ -24,7 +24,7 @@ def featurecounts(table: Table) -> LabelledMatrix | None:
             f"{table.source}: is featureCounts' summary of how reads were assigned, not the counts. "
             "Use the file without .summary in its name."
         )
-    if table.header[:6] != ["Geneid", *PLACES]:
+    if len(table.header) < 6 or table.header[:6] != table.held(("Geneid", *PLACES)):
         return None
     skipped = (*PLACES, *(table.layout.skip_columns or ()))
     matrix = table.reader(table.layout.changed(skip_columns=skipped)).by_samples()
@@ -33,15 +33,13 @@ def featurecounts(table: Table) -> LabelledMatrix | None:
 
 def quantifier(table: Table) -> LabelledMatrix | None:
     """One sample from Salmon, kallisto or RSEM, or from STAR as the GDC serves it."""
-    if table.first(STRANDS[1:]) and not table.layout.value_column:
+    if len(table.held(STRANDS)) == len(STRANDS) and not table.layout.value_column:
         matrix = table.reader(table.layout.changed(value_column=STRANDS[0]))
-        strands = [matrix.row_annotations[name].astype(float) for name in STRANDS[1:]]
+        strands = [matrix.row_annotations[name].astype(float) for name in table.held(STRANDS[1:])]
         why, column = _strand(matrix.row_ids, *strands)
-    elif (counts := table.first([*QUANTIFIERS, STRANDS[1]])) and table.first(
-        ("TPM", "tpm", "tpm_unstranded")
-    ):
+    elif (counts := table.first([*ESTIMATES, STRANDS[1]])) and table.first(("TPM", "tpm", "tpm_unstranded")):
         why, column = (
-            f"Each file is a sample, and these are {QUANTIFIERS.get(counts)}'s estimated counts.",
+            "Each file is a sample, and these are its estimated counts.",
             counts,
         )
     else:
@@ -60,7 +58,9 @@ def headerless(table: Table) -> LabelledMatrix | None:
     """One sample from htseq-count or STAR. What passed for the header is the first row."""
     name, *cells = table.header
     is_star = name == "N_unmapped" and len(cells) == len(STRANDS)
-    if not is_star and (len(cells) != 1 or _ID_NAME.fullmatch(name) or not re.fullmatch(r"[\d.]+", cells[0])):
+    if not is_star and (
+        len(cells) != 1 or _ID_NAME.fullmatch(name) or not re.fullmatch(r"[\d.]+([eE][-+]?\d+)?", cells[0])
+    ):
         return None
     read = table.reader(Layout(missing=table.layout.missing))
     ids, values = [name, *read.row_ids], np.vstack([np.array(cells, float), read.values])

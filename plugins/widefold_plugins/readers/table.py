@@ -1,13 +1,18 @@
 """A table of which only the head has been read, for telling which tool wrote it."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from widefold import Choice, LabelledMatrix, Layout, Mask, read_text_head, read_text_matrix
+
+EDGE_COLUMNS = 200
+"""A tool's own columns stand within this many of either edge."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,17 @@ class Table:
             source or str(path), header, rows, layout, lambda full: read_text_matrix(path, source, 0, full)
         )
 
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        edges = self.header[:EDGE_COLUMNS] + self.header[-EDGE_COLUMNS:]
+        return {_plain(name): name for name in edges}
+
+    def held(self, names: Iterable[str]) -> list[str]:
+        """Those of these names that are columns, in any letter case, as the table spells them."""
+        return [self._spellings[name] for name in map(_plain, names) if name in self._spellings]
+
     def first(self, names: Iterable[str]) -> str | None:
-        """The first of these that is a column."""
-        return next((name for name in names if name in self.header), None)
+        return next(iter(self.held(names)), None)
 
     def read(self, why: str = "", **usual: Any) -> LabelledMatrix:
         """With a tool's usual settings wherever the user gave none. `init` writes them, if told `why`."""
@@ -40,6 +53,10 @@ class Table:
         return replace(
             self.reader(layout), layout=layout, choices=(Choice(why, added),) if why and added else ()
         )
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def without_rows(matrix: LabelledMatrix, unwanted: Mask, what: str) -> LabelledMatrix:
