@@ -28,10 +28,10 @@ def saved(path, table, **options):
 
 
 def maxquant(folder):
-    rows = pd.concat([TALL, TALL[:3].set_axis(["REV__a", "b", "c"])])
+    rows = pd.concat([TALL, TALL[:4].set_axis(["REV__a", "b", "c", "Total"])])
     table = pd.DataFrame({"Majority protein IDs": rows.index, "Gene names": "G", "Score": 1.5}, rows.index)
     table = table.join([(rows + 1).add_prefix("Intensity "), rows.add_prefix("LFQ intensity ")])
-    table["Peptide IDs"] = ["1;2"] + ["3"] * 32
+    table["Peptide IDs"] = ["1;2"] + ["3"] * 33
     table["Potential contaminant"] = np.where(rows.index == "b", "+", "")
     table["Only identified by site"] = np.where(rows.index == "c", "+", "")
     return saved(folder / "proteinGroups.txt", table, index_label="Protein IDs")

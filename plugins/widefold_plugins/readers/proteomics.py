@@ -35,6 +35,8 @@ def maxquant(table: Table) -> LabelledMatrix | None:
     matrix = table.read(why, columns=f"{start}*", id_column=_moved_ids(table, MAXQUANT_ANNOTATIONS))
     cells = matrix.row_annotations
     flagged = np.array([name.startswith(("REV__", "CON__")) for name in matrix.row_ids])
+    # Once those rows are gone, a total no longer shows itself by being the sum of the rest.
+    flagged[-1] |= matrix.row_ids[-1].casefold() == "total"
     for name in cells.keys() & table.held(MAXQUANT_FLAGS):
         flagged |= cells[name].astype(object) == "+"
     described = {name: cells[name] for name in table.held(MAXQUANT_ANNOTATIONS) if name in cells}
