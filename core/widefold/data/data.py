@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from widefold.data.assay import Assay
 from widefold.data.storage import ALL, Dense, Part, Storage
 from widefold.numerics.arrays import Indices, Mask, Matrix, Names, frozen
 from widefold.numerics.blocks import CACHE_CELLS, MEMORY_CELLS, column_blocks
@@ -45,6 +46,8 @@ class Data:
     covariates: Covariates | None = None
     annotations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """What is known of the features: under each column's name, the text for each feature's id."""
+    assay: Assay | None = None
+    """What was measured, whatever the steps have made of it since. None for a bare array."""
 
     @property
     def storage(self) -> Storage:
@@ -81,6 +84,10 @@ class Data:
     @cached_property
     def has_missing(self) -> bool:
         return any(np.isnan(block.min(initial=0)) for _, block in self.blocks(MEMORY_CELLS))
+
+    @cached_property
+    def missing_count(self) -> int:
+        return sum(int(np.count_nonzero(np.isnan(block))) for _, block in self.blocks(MEMORY_CELLS))
 
     @cached_property
     def varying(self) -> Mask:

@@ -7,7 +7,9 @@ from itertools import takewhile
 
 import numpy as np
 
+from widefold.data.absence import with_absences
 from widefold.data.data import Data
+from widefold.engine.scales import reads_counts
 from widefold.model.step import FittedStep
 from widefold.numerics.arrays import Mask, Names
 from widefold.stages.analysis import Analysis, Findings
@@ -34,13 +36,22 @@ def analysis_inputs(workflow: Workflow, data: Data, caller: Caller) -> Iterator[
 
     @cache
     def matrix(adjusted: bool) -> Data:
-        return _through(transforms, data, caller) if adjusted else _normalized(transforms, data, caller)
+        if adjusted:
+            return _through(transforms, data, caller)
+        normalized = _normalized(transforms, data, caller)
+        censored = data.has_missing and data.assay and data.assay.has_detection_limit
+        return with_absences(normalized) if censored and data.labels else normalized
 
     for position, method in enumerate(methods):
         if isinstance(method, Analysis):
             with caller.into(method):
                 settled = method.following(methods[:position])
-            yield settled, matrix(method.reads_adjusted)
+            if reads_counts(method):
+                # Each filter judges on the scale that it was written for.
+                kept = _among(data, matrix(False).features)
+                yield settled, data if kept.all() else data.columns(np.flatnonzero(kept))
+            else:
+                yield settled, matrix(method.reads_adjusted)
 
 
 def _through(transforms: Sequence[Transform], data: Data, caller: Caller) -> Data:

@@ -5,7 +5,8 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from widefold.data.profile import LARGEST_GENOTYPE
+from widefold.data.bulk import Bulk
+from widefold.data.recognition import assay_of
 from widefold.numerics.arrays import Matrix, Vector
 
 TOLERATED_RATIO = 4.0
@@ -29,7 +30,7 @@ class Scale(BaseModel):
         return cls(
             smallest=sizes.min(),
             largest=sizes.max(),
-            counts=_whole(x) and bool((x > LARGEST_GENOTYPE).any()),
+            counts=_counted(x) and assay_of(x).name == "counts",
         )
 
     def mismatch(self, x: Matrix) -> str | None:
@@ -38,7 +39,9 @@ class Scale(BaseModel):
         if self.counts:
             # Counts differ in depth, which is no change of scale.
             return (
-                None if _whole(x) else "the model was trained on raw counts, but these are not whole numbers"
+                None
+                if _counted(x)
+                else "the model was trained on raw counts, but these are not whole numbers"
             )
         size = float(np.median(_magnitudes(x)))
         sizes = (
@@ -61,5 +64,7 @@ def _magnitudes(x: Matrix) -> Vector:
     return np.nansum(np.abs(x), axis=1) / np.count_nonzero(~np.isnan(x), axis=1).clip(1)
 
 
-def _whole(x: Matrix) -> bool:
-    return bool((np.isnan(x) | (x == np.abs(x).round())).all())
+def _counted(x: Matrix) -> bool:
+    """Whole or estimated."""
+    bulk = Bulk(x)
+    return bulk.is_counted or (bulk.is_whole and not bulk.negatives)

@@ -36,6 +36,9 @@ class Traits(BaseModel):
 
     fills_gaps: ClassVar[bool] = False
     """Whether a transform puts values of its own in the place of missing ones."""
+    takes_scales: ClassVar[tuple[str, ...]] = ()
+    """The scales that it can use, by the names of the assays; empty if any. A test or clustering that
+    takes "counts" alone is given them as they were read, of the features that the filters keep."""
     gives_scale: ClassVar[str | None] = None
     """The scale that a transform puts the values on, such as "log"; None if it keeps theirs."""
     skipped_by_tests: ClassVar[bool] = False

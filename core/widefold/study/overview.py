@@ -2,32 +2,34 @@
 
 import numpy as np
 
+from widefold.data.assay import Assay
 from widefold.data.data import Data
 from widefold.study.loading import Study
 from widefold.words import tallied
 
-SCALES = {
-    "counts": "counts (whole numbers)",
-    "genotypes": "genotypes (0, 1 or 2)",
-    "raw": "raw (not logged)",
-    "log": "log, or needs no logarithm",
-}
-
 
 def overview(study: Study) -> dict[str, str]:
     """Each fact under its heading."""
-    data, found = study.data, study.profile
+    data = study.data
     low, high = (extreme.reduce(data.x, axis=None) for extreme in (np.fmin, np.fmax))
-    missing = round(found.missing_share * data.x.size)
+    missing = data.missing_count
     facts = {
         "Shape": f"{len(data.samples):,} samples, {len(data.features):,} features",
-        "Scale": f"{SCALES[found.scale]}; from {low:.4g} to {high:.4g}",
-        "Missing values": f"{missing:,} ({found.missing_share:.2%})" if missing else "none",
+        **({"Assay": _assay(data.assay)} if data.assay else {}),
+        "Values": f"from {low:.4g} to {high:.4g}",
+        "Missing values": f"{missing:,} ({missing / data.x.size:.2%})" if missing else "none",
         "Constant features": f"{np.count_nonzero(~data.varying):,}",
         "Duplicate samples": "; ".join(study.copies) or "none",
         **_design(data),
     }
     return facts | ({"Batch against class": str(study.batch_table)} if study.batch_table else {})
+
+
+def _assay(assay: Assay) -> str:
+    lines = [assay.name if assay.name == assay.title else f"{assay.name}: {assay.title}"]
+    if assay.evidence:
+        lines.append(f"as {assay.evidence}" + (f"; or else {assay.rival}" if assay.rival else ""))
+    return "\n".join([*lines, *filter(None, [assay.missing_in_words().strip()])])
 
 
 def _design(data: Data) -> dict[str, str]:

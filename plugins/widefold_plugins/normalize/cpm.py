@@ -3,13 +3,13 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, InputError, Mask, Matrix, Normalizer, State, Vector, listed
+from widefold import RAW_SCALES, Data, InputError, Mask, Matrix, Normalizer, State, Vector, listed
 from widefold_plugins.normalize.cells import first_cell
+from widefold_plugins.solvers.levels import steady_features
 
 # The shares that TMM trims from each end.
 RATIO_TRIM = 0.3
 ABUNDANCE_TRIM = 0.05
-LARGEST_LOG = 30
 
 
 class Cpm(Normalizer):
@@ -25,9 +25,12 @@ class Cpm(Normalizer):
     title = "conversion to log counts per million"
     citation = "Robinson and Oshlack (2010), Genome Biology 11:R25"
     accepts_missing = True
+    takes_scales = RAW_SCALES
 
     tmm: bool = True
     """Correct each sample's total by the trimmed mean of its log ratios to the reference."""
+    steady: bool = False
+    """Let TMM compare only the steadier features, so that a change all one way does not move the rest."""
     log: bool = True
     """Give base 2 logarithms."""
     prior_count: float = Field(2, gt=0)
@@ -44,6 +47,10 @@ class Cpm(Normalizer):
         if not counted.any():
             raise InputError("every count is zero. Check the matrix.")
         state = {"reference": _reference(counts, totals)} if self.tmm else {}
+        if self.tmm and self.steady:
+            # TMM passes over the features that its reference lacks.
+            steady = np.isin(np.arange(len(data.features)), steady_features(counts, logs=False)["columns"])
+            state["reference"] = state["reference"] * steady
         factors = self._factors(state, counts)[counted]
         centre = np.exp(np.log(factors).mean())
         return state | {
@@ -51,7 +58,6 @@ class Cpm(Normalizer):
             "factors": factors / centre,
             "mean_size": (totals[counted] * factors / centre).mean(),
             "empty": data.samples[~counted].astype(str),
-            "like_logs": np.array(counts.max() < LARGEST_LOG and (counts != counts.round()).any()),
         }
 
     def apply(self, state: State, data: Data) -> Matrix:
@@ -72,12 +78,8 @@ class Cpm(Normalizer):
         return np.array([_tmm_factor(sample, state["reference"]) for sample in counts])
 
     def notes(self, state: State) -> list[str]:
-        notes = []
-        if state["empty"].size:
-            notes.append(f"there are no counts in {listed(state['empty'])}. Consider leaving them out.")
-        if state["like_logs"]:
-            notes.append("the values are small and not whole. If they are logs already, remove this step.")
-        return notes
+        empty = state["empty"]
+        return [f"there are no counts in {listed(empty)}. Consider leaving them out."] if empty.size else []
 
     def describe(self, state: State) -> dict[str, Any]:
         return {"smallest_factor": state["factors"].min(), "largest_factor": state["factors"].max()}

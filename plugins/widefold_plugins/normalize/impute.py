@@ -12,8 +12,10 @@ class Impute(Normalizer):
     """Fills in missing values from the training samples.
 
     Use "median" when values are missing by accident, and "half_minimum" on raw concentrations that
-    are missing because they fell below the limit of detection. "neighbours" averages the most similar
-    training samples; it does best on logs, and the saved model then holds the training matrix.
+    are missing because they fell below the limit of detection. "low", for logs, suits a mix of the
+    two: it gives a low value to the features that have more gaps than accident explains, and the
+    median to the rest. "neighbours" averages the most similar training samples; it does best on logs,
+    and the saved model then holds the training matrix.
     Per-feature tests skip this step and use the observed values alone.
     """
 
@@ -23,7 +25,7 @@ class Impute(Normalizer):
     fills_gaps = True
     skipped_by_tests = True
 
-    method: Literal["median", "half_minimum", "neighbours"] = "median"
+    method: Literal["median", "half_minimum", "low", "neighbours"] = "median"
     """What stands in for a missing value."""
     neighbours: int = Field(5, ge=1, le=10**6)
     """How many samples "neighbours" averages, from among those that have the feature."""
@@ -34,6 +36,8 @@ class Impute(Normalizer):
 
     def fit(self, data: Data) -> State:
         fill = _half_minima(data) if self.method == "half_minimum" else column_medians(data.x)
+        if self.method == "low":
+            _lower(fill, data.x)
         unseen = np.isnan(fill)
         if unseen.all():
             raise InputError("every value is missing. Check the matrix.")
@@ -65,6 +69,18 @@ def _half_minima(data: Data) -> Vector:
             'Impute before taking logs, or set method = "median".'
         )
     return minima / 2
+
+
+def _lower(fill: Vector, x: Matrix) -> None:
+    """To one deviation below the minimum, where gaps are far more common than in the abundant features."""
+    observed, mean, variance = observed_moments(x)
+    if not (seen := observed > 0).any():
+        return
+    gaps = len(x) - observed
+    by_accident = np.median(gaps[seen & (mean >= np.median(mean[seen]))])
+    faint = np.flatnonzero(seen & (gaps > by_accident + 3 * np.sqrt(by_accident + 0.25)))
+    deviation = np.sqrt(np.maximum(variance[faint], np.median(variance[seen])))
+    fill[faint] = np.fmin.reduce(x, axis=0)[faint] - deviation
 
 
 def _nearest_first(data: Data, state: State) -> Indices:

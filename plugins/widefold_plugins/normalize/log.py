@@ -1,15 +1,15 @@
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, InputError, Matrix, Normalizer, State
+from widefold import RAW_SCALES, Bulk, Data, InputError, Matrix, Normalizer, State
 from widefold_plugins.normalize.cells import first_cell
 
 
 class Log(Normalizer):
     """Logarithms, for raw intensities and concentrations.
 
-    Use it first when effects multiply, as they do for most raw measurements. Do not use it on values
-    that are logs already. Missing values stay missing.
+    Use it first when effects multiply, as they do for most raw measurements. A workflow may not use it
+    on values that are logs already. Missing values stay missing.
     """
 
     name = "normalize.log"
@@ -17,6 +17,7 @@ class Log(Normalizer):
     separable = True
     per_feature = True
     accepts_missing = True
+    takes_scales = (*RAW_SCALES, "beta")
     gives_scale = "log"
 
     base: float = Field(2, gt=1)
@@ -27,6 +28,12 @@ class Log(Normalizer):
     """Raise smaller values to this, as for background-corrected intensities that go negative."""
 
     def fit(self, data: Data) -> State:
+        # A bare array may be anything.
+        if self.floor and data.assay and 0 < (median := Bulk(data.x).median) < self.floor / 2:
+            raise InputError(
+                f"floor = {self.floor:g} would flatten most of the values: half the positive ones are below "
+                f"{median:.3g}. Lower the floor, or remove this step."
+            )
         return {}
 
     def apply(self, state: State, data: Data) -> Matrix:
@@ -36,7 +43,7 @@ class Log(Normalizer):
                 f"{first_cell(data, invalid)}, which has no logarithm. "
                 "Remove this step if the values are logs already, or set floor = 1."
             )
-        logs = x + self.offset
+        logs = np.add(x, self.offset, out=None if self.floor is None else x)
         np.log(logs, out=logs)
         logs /= np.log(self.base)
         return logs
