@@ -27,6 +27,10 @@ def with_gaps(n: int, p: int) -> Data:
     return data_of(x)
 
 
+def betas(n: int, p: int) -> Data:
+    return data_of(1 / (1 + np.exp(correlated(n, p)[0])))
+
+
 def sklearn(transformer: Any) -> dict[str, Callable[[Data], float]]:
     return {"sklearn": lambda data: best_seconds(lambda: transformer.fit_transform(data.x))}
 
@@ -48,6 +52,9 @@ def case(name: str, study: Callable[[int, int], Data], peers: Any, shapes: Any =
 
 CASES = [
     case("log", intensities, in_r("base", "log2(x + 1)")),
+    case("antilog", with_gaps, in_r("base", "2^x - 1")),
+    case("logit", betas, in_r("base", "{b <- pmin(pmax(x, 0.001), 0.999); log2(b / (1 - b))}")),
+    case("level", intensities, in_r("limma", "normalizeMedianValues(x)"), logs=False),
     case("quantile", intensities, in_r("limma", "normalizeQuantiles(x)")),
     case("standardize", intensities, sklearn(StandardScaler())),
     case("winsorize", intensities, {}),

@@ -38,10 +38,11 @@ def with_gaps(x):
         (RANDOM.poisson(0.5 * 2**X), ["filter", "cpm"]),
         (100 * 2**X - 20, ["log"]),
         (with_gaps(100 * 2**X), ["filter", "log", "impute"]),
-        (100 * 2 ** shifted(p=1000)[0], ["log", "quantile"]),
+        (100 * 2 ** (X + RANDOM.normal(size=(40, 1))), ["level", "log"]),
+        (1 / (1 + 2 ** (2 - X)), ["logit"]),
         (with_gaps(np.digitize(X, [0, 1.5])), ["filter", "impute"]),
     ],
-    ids=["logs", "gaps", "counts", "sparse", "negative", "raw with gaps", "array", "genotypes"],
+    ids=["logs", "gaps", "counts", "sparse", "negative", "raw with gaps", "diluted", "betas", "genotypes"],
 )
 def test_the_normalizers_suit_the_values(tmp_path, x, normalizers):
     _, steps, results = initialized(tmp_path, x, y=Y)

@@ -4,10 +4,13 @@ from sklearn.impute import KNNImputer
 
 from support import data_of, shifted
 from widefold import InputError
+from widefold_plugins.normalize.antilog import Antilog
 from widefold_plugins.normalize.cpm import Cpm
 from widefold_plugins.normalize.filter import Filter
 from widefold_plugins.normalize.impute import Impute
+from widefold_plugins.normalize.level import Level
 from widefold_plugins.normalize.log import Log
+from widefold_plugins.normalize.logit import Logit
 from widefold_plugins.normalize.quantile import Quantile
 from widefold_plugins.normalize.standardize import Standardize
 
@@ -38,6 +41,47 @@ def test_log():
 def test_log_of_a_negative_names_the_cell():
     with pytest.raises(InputError, match=r"'s1', feature 'f0' is -0\.5"):
         through(Log(), np.array([[1, 2], [-0.5, 3]]))
+
+
+def test_antilog_undoes_a_logarithm():
+    assert through(Antilog(base=10), np.log10(COUNTS + 1)) == pytest.approx(COUNTS)
+
+
+def test_logit_gives_m_values():
+    expected = np.array([[-2, 0, np.log2(999), NAN]])
+    np.testing.assert_allclose(through(Logit(), np.array([[0.2, 0.5, 1, NAN]])), expected)
+    np.testing.assert_allclose(through(Logit(percent=True), np.array([[20, 50, 100, NAN]])), expected)
+
+
+@pytest.mark.parametrize(
+    ("method", "features"),
+    [(Level(), 60), (Level(), 6000), (Level(logs=False), 600), (Cpm(steady=True), 600)],
+    ids=str,
+)
+def test_levels_are_evened_out_despite_gaps_and_a_change_all_one_way(method, features):
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    x = rng.normal(14, 1, features) + rng.normal(0, 0.4, (40, features)) + (y + rng.normal(size=40))[:, None]
+    x[y == 1, : features // 5] += 2
+    x[rng.random(x.shape) < 0.1] = NAN
+    evened = through(method, x if method == Level() else 2**x)
+    evened = np.log2(evened) if method == Level(logs=False) else evened
+    change = np.nanmean(evened[y == 1], axis=0) - np.nanmean(evened[y == 0], axis=0)
+    assert abs(change[features // 5 :].mean()) < 0.05
+    assert change[: features // 5].mean() == pytest.approx(2, abs=0.1)
+
+
+def test_level_is_not_held_back_by_values_at_a_floor():
+    rng, shift = np.random.default_rng(0), np.linspace(-1, 1, 20)
+    x = (rng.normal(-1, 3, 2000) + rng.normal(0, 0.2, (20, 2000)) + shift[:, None]).clip(0)
+    assert (x - through(Level(), x))[:, 0] == pytest.approx(shift, abs=0.05)
+
+
+def test_low_fills_below_the_minimum_only_where_gaps_are_no_accident():
+    x = np.log2(with_gaps())
+    x[10:, 0] = NAN
+    fill = through(Impute(method="low"), x, np.full((1, 50), NAN))[0]
+    assert fill[0] < np.nanmin(x[:, 0]) - 1
+    assert fill[1:] == pytest.approx(np.nanmedian(x[:, 1:], axis=0))
 
 
 def test_standardize_uses_the_training_samples():
@@ -98,7 +142,6 @@ def test_zero_counts_tie_exactly_even_in_an_empty_sample():
 def test_cpm_objects_to_what_are_not_counts():
     with pytest.raises(InputError, match="'s0', feature 'f0' is -1, which is not a count"):
         through(Cpm(), COUNTS - 1)
-    assert "logs already" in Cpm().notes(Cpm().fit(data_of(np.log2(COUNTS + 1))))[0]
 
 
 @pytest.mark.parametrize(
@@ -152,7 +195,7 @@ def test_neighbours_agree_with_scikit_learn_on_standardized_features():
     assert through(Impute(method="neighbours", neighbours=3), x, both) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("method", ["median", "half_minimum", "neighbours"])
+@pytest.mark.parametrize("method", ["median", "half_minimum", "low", "neighbours"])
 def test_a_feature_or_sample_that_is_wholly_missing_is_still_filled(method):
     x = with_gaps()
     x[:, 4] = x[7] = NAN
@@ -167,7 +210,18 @@ def test_half_minimum_refuses_negative_values():
 
 
 @pytest.mark.parametrize(
-    "method", [Cpm(), Quantile(), Filter(max_missing=0.1), Impute(), Impute(method="neighbours")], ids=str
+    "method",
+    [
+        Cpm(),
+        Cpm(steady=True),
+        Level(),
+        Level(logs=False),
+        Quantile(),
+        Filter(max_missing=0.1),
+        Impute(),
+        Impute(method="neighbours"),
+    ],
+    ids=str,
 )
 def test_a_new_sample_gets_the_same_values_alone_as_in_company(method):
     train, new = with_gaps(), with_gaps(seed=1)

@@ -15,6 +15,8 @@ PRESENT = 0.75
 FALSE_SHARE = 0.01
 FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 3, 50
 LIMIT_QUANTILE = 0.01
+DEVIATIONS_BELOW = 4
+"""An absent value lies at least this far below the feature's observed ones."""
 
 
 def with_absences(data: Data) -> Data:
@@ -36,12 +38,17 @@ def with_absences(data: Data) -> Data:
     x = data.x
     for stratum in range(len(sizes)):
         absent = _absent(stratum, ~ever[stratum], seen, sizes, mean)
-        x = x.copy() if absent.size and x is data.x else x
-        for row in np.flatnonzero(strata.codes == stratum) if absent.size else ():
-            if not np.isnan(data.x[row]).all():
-                limit = np.nanquantile(data.x[row], LIMIT_QUANTILE)
-                x[row, absent] = np.minimum(limit, mean[absent] - 4 * np.sqrt(variance[absent]))
+        if absent.size:
+            x = x.copy() if x is data.x else x
+            members = np.flatnonzero(strata.codes == stratum)
+            below = mean[absent] - DEVIATIONS_BELOW * np.sqrt(variance[absent])
+            x[np.ix_(members, absent)] = np.minimum.outer([_limit(data.x[at]) for at in members], below)
     return data if x is data.x else data.with_matrix(x, data.features)
+
+
+def _limit(sample: Vector) -> float:
+    observed = sample[~np.isnan(sample)]
+    return float(np.quantile(observed, LIMIT_QUANTILE)) if observed.size else np.nan
 
 
 def _absent(stratum: int, never: Mask, seen: Indices, sizes: Indices, mean: Vector) -> Indices:

@@ -37,6 +37,10 @@ class Assay(BaseModel):
     """Why the values were taken for this; empty if the workflow says so."""
     rival: AssayName | None = None
     """What else they may be, if the evidence is split."""
+    narrow: bool = False
+    """Whether they span so small a range that they can do without a logarithm."""
+    missing_in_tests: tuple[float, ...] = ()
+    """The numbers that stand for a missing value, but were kept since the model's steps take no gaps."""
 
     @property
     def title(self) -> str:
@@ -58,5 +62,5 @@ class Assay(BaseModel):
 
     def missing_in_words(self) -> str:
         """A sentence to follow another, or nothing."""
-        codes = " or ".join(f"{code:g}" for code in self.missing)
+        codes = ", ".join(f"{code:g}" for code in self.missing[:3]) + " or the like" * (len(self.missing) > 3)
         return f" A value of {codes} is read as missing." if codes else ""

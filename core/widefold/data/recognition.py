@@ -3,15 +3,14 @@
 import numpy as np
 
 from widefold.data.assay import ASSAYS, LOG_SCALES, Assay, AssayName
-from widefold.data.bulk import Bulk
+from widefold.data.bulk import LARGEST_LOG, Bulk
 from widefold.numerics.arrays import Matrix
 
 NO_CALL = (-1.0, -9.0, 9.0, -99.0, 99.0, -999.0, 999.0)
-# Even the base 2 logarithm of a mass spectrometer's intensities stays below this.
-LARGEST_LOG = 50
 # With its lowest values above this, a matrix cannot have come to its zeros by counting.
 FAR_FROM_ZERO = 100
 LOG_FAR_FROM_ZERO = 3
+NARROW = 10
 SPARSE = 0.75
 FEATURES_OF_A_GENOME = 2_000
 
@@ -22,13 +21,14 @@ def assay_of(x: Matrix, declared: AssayName | None = None, hint: str | None = No
     assay = Assay(name=declared) if declared else _recognised(bulk)
     if not declared and hint in ASSAYS and (hint in LOG_SCALES) == (assay.name in LOG_SCALES):
         assay = Assay(name=hint, evidence="the file's format holds them")
-    return assay.model_copy(update={"missing": _missing_codes(assay.name, bulk)})
+    narrow = not declared and not bulk.zeros and not bulk.negatives and bulk.top < NARROW * bulk.low
+    return assay.model_copy(update={"missing": _missing_codes(assay.name, bulk), "narrow": narrow})
 
 
 def _missing_codes(name: AssayName, bulk: Bulk) -> tuple[float, ...]:
     if name == "genotypes":
         # Without a 2, the genotypes are coded -1, 0 and 1.
-        centred = bulk.share(bulk.values == -1) and not bulk.share(bulk.values.round() == 2)
+        centred = bulk.share(bulk.values == -1) > 0.02 and not bulk.share(bulk.values.round() == 2)
         return NO_CALL[1:] if centred else NO_CALL
     # Where the background was subtracted, zero is a value like its neighbours.
     undetected = name == "intensities" and bulk.negatives < 0.01
@@ -52,6 +52,8 @@ def _recognised(bulk: Bulk) -> Assay:
         return _signed(bulk)
     if bulk.is_whole:
         return _whole(bulk)
+    if bulk.base_of_logs():
+        return _found("log-counts", "undoing a logarithm gives counts")
     return _bounded(bulk) or (_raw(bulk) if _is_raw(bulk) else _logs(bulk))
 
 
@@ -66,9 +68,11 @@ def _are_genotypes(bulk: Bulk) -> bool:
 
 def _signed(bulk: Bulk) -> Assay:
     if bulk.top > LARGEST_LOG and bulk.top > -3 * np.quantile(bulk.values, 0.01):
-        return _found("intensities", "they run far above zero and a little below, as less a background")
+        return _found(
+            "intensities", "they run far above zero and a little below, as when a background is subtracted"
+        )
     tied = bulk.share(bulk.floored.ravel()) > 0.05 + 1 / bulk.x.shape[1]
-    if tied and 5e5 < np.median(np.nansum(2 ** bulk.whole_samples.clip(max=LARGEST_LOG), axis=1)) < 2e6:
+    if tied and 5e5 < bulk.unlogged_total(base=2, offset=0) < 2e6:
         return _found("log-counts", "they are logs of parts per million, many at their sample's lowest")
     return _found("log", "they lie on both sides of zero")
 
@@ -86,8 +90,8 @@ def _bounded(bulk: Bulk) -> Assay | None:
     skewed = bulk.top > 5 * bulk.median
     for whole in (1, 100):
         if bulk.sums_to(whole, least=0.7 if skewed else 0.99):
-            return _found("proportions", f"each sample's sum to {whole}, or nearly")
-        if whole / 2 < bulk.top <= whole and bulk.quantile(0.95) > whole / 2:
+            return _found("proportions", f"each sample's values sum to {whole}, or nearly")
+        if bulk.top <= whole and bulk.quantile(0.99) > whole / 2:
             tenths = np.histogram(bulk.values, 10, (0, whole))[0] / len(bulk.values)
             if tenths.min() > 0.07 and tenths.max() < 0.13:
                 return _found("log", f"they are spread evenly from 0 to {whole}, as ranks are")
@@ -104,11 +108,8 @@ def _is_raw(bulk: Bulk) -> bool:
 def _raw(bulk: Bulk) -> Assay:
     if bulk.is_counted:
         return _found("counts", "many of the small ones are whole, as in estimated counts")
-    if (
-        bulk.sums_to(1e6, least=0.95)
-        and np.std(np.sort(bulk.totals)[1:-1] if len(bulk.totals) > 2 else 0) < 1e4
-    ):
-        return _found("tpm", "each sample's sum to a million")
+    if bulk.sums_to(1e6, least=0.97):
+        return _found("tpm", "each sample's values sum to a million")
     if not bulk.zeros or bulk.low > FAR_FROM_ZERO:
         return _found("intensities", "they have a long tail, and do not fade to zero")
     genome = bulk.whole_samples.shape[1] >= FEATURES_OF_A_GENOME
@@ -125,8 +126,6 @@ def _raw(bulk: Bulk) -> Assay:
 def _logs(bulk: Bulk) -> Assay:
     if bulk.top > LARGEST_LOG:
         return _found("log", "they span too narrow a range for a logarithm to matter")
-    if bulk.base_of_logs():
-        return _found("log-counts", "undoing a logarithm gives counts, or parts per million")
     if bulk.zeros > 0.05 and not _zeros_stand_apart(bulk):
         return _found("log-counts", "they are small, and fade to many zeros")
     if bulk.top > 3 * bulk.quantile(0.9):

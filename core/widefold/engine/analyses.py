@@ -35,23 +35,32 @@ def analysis_inputs(workflow: Workflow, data: Data, caller: Caller) -> Iterator[
     transforms = [method for method in methods if isinstance(method, Transform) and method.changes_matrix]
 
     @cache
-    def matrix(adjusted: bool) -> Data:
+    def matrix(adjusted: bool, takes_gaps: bool) -> Data:
         if adjusted:
             return _through(transforms, data, caller)
-        normalized = _normalized(transforms, data, caller)
-        censored = data.has_missing and data.assay and data.assay.has_detection_limit
-        return with_absences(normalized) if censored and data.labels else normalized
+        raw = _with_all_gaps(data) if takes_gaps else data
+        normalized = _normalized(transforms, raw, caller)
+        censored = raw.has_missing and raw.assay and raw.assay.has_detection_limit
+        return with_absences(normalized) if censored and raw.labels else normalized
 
     for position, method in enumerate(methods):
         if isinstance(method, Analysis):
             with caller.into(method):
                 settled = method.following(methods[:position])
-            if reads_counts(method):
-                # Each filter judges on the scale that it was written for.
-                kept = _among(data, matrix(False).features)
-                yield settled, data if kept.all() else data.columns(np.flatnonzero(kept))
-            else:
-                yield settled, matrix(method.reads_adjusted)
+            given = matrix(method.reads_adjusted, method.accepts_missing)
+            # Each filter has judged on the scale that it was written for.
+            yield settled, _of_features(data, given.features) if reads_counts(method) else given
+
+
+def _with_all_gaps(data: Data) -> Data:
+    if not (data.assay and (codes := data.assay.missing_in_tests)):
+        return data
+    return replace(data, x=data.assay.model_copy(update={"missing": codes}).with_gaps(data.x))
+
+
+def _of_features(data: Data, features: Names) -> Data:
+    kept = _among(data, features)
+    return data if kept.all() else data.columns(np.flatnonzero(kept))
 
 
 def _through(transforms: Sequence[Transform], data: Data, caller: Caller) -> Data:

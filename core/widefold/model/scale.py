@@ -38,11 +38,8 @@ class Scale(BaseModel):
         x = _thinned(x)
         if self.counts:
             # Counts differ in depth, which is no change of scale.
-            return (
-                None
-                if _counted(x)
-                else "the model was trained on raw counts, but these are not whole numbers"
-            )
+            fault = "the model was trained on raw counts, but these are not whole numbers"
+            return None if _counted(x) else fault
         size = float(np.median(_magnitudes(x)))
         sizes = (
             f"a typical value is {size:.3g}, against {self.smallest:.3g} to {self.largest:.3g} in training"

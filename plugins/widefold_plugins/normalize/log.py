@@ -17,7 +17,7 @@ class Log(Normalizer):
     separable = True
     per_feature = True
     accepts_missing = True
-    takes_scales = (*RAW_SCALES, "beta")
+    takes_scales = (*RAW_SCALES, "beta", "genotypes")
     gives_scale = "log"
 
     base: float = Field(2, gt=1)

@@ -5,7 +5,7 @@ from scipy.special import fdtrc
 
 from widefold import Data, Vector
 from widefold.numerics import observed_moments
-from widefold_plugins.solvers.levels import logs_of, sample_levels, spaced, steady_features
+from widefold_plugins.solvers.levels import movable_logs, sample_levels, steady_features
 
 FEWEST_STEADY_FEATURES = 5
 # In units of a typical feature's noise.
@@ -16,15 +16,18 @@ SIGNIFICANCE = 0.001
 
 
 def levels_differ(data: Data, logs: bool) -> bool:
-    """By the steady features, and by all of them: normalizing of any usual kind evens out the latter."""
     state = steady_features(data.x, logs)
     steady, noise = len(state["columns"]), float(state["noise"])
-    if steady < FEWEST_STEADY_FEATURES:
-        return False
-    values = logs_of(data.x, spaced(len(data.features)), logs)
-    overall = observed_moments((values - observed_moments(values)[1]).T.copy())[1]
-    both = sample_levels(state, data.x, logs), overall
-    return all(_differ(levels, noise, steady, data) for levels in both)
+    levels = sample_levels(state, data.x, logs)
+    return steady >= FEWEST_STEADY_FEATURES and _differ(levels, noise, steady, data)
+
+
+def look_normalized(data: Data) -> bool:
+    """Whether the samples' mean logs agree, as they do after quantile normalization or centring."""
+    values = movable_logs(data.x, logs=True)[1]
+    means = observed_moments((values - observed_moments(values)[1]).T.copy())[1]
+    state = steady_features(data.x, logs=True)
+    return not _differ(means, float(state["noise"]), max(len(state["columns"]), 1), data)
 
 
 def _differ(levels: Vector, noise: float, features: int, data: Data) -> bool:

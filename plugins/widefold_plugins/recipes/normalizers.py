@@ -6,17 +6,16 @@ from collections.abc import Callable
 import numpy as np
 
 from widefold import Bulk, Data, Suggestion
-from widefold_plugins.recipes.levels import levels_differ
+from widefold_plugins.recipes.levels import levels_differ, look_normalized
 from widefold_plugins.recipes.step import step
 
 # Bulk sequencing typically counts a gene more often than this; a spot or a cell, once or twice.
 DEEP_COUNT = 10
 PRIOR_COUNT = 2
-FEWEST_SHARED = 100
+FEWEST_SHARED = 300
 # A feature is worth keeping if this share of the smallest class may have it.
 PRESENT = 0.6
 LEAST_PREVALENCE = 0.1
-FEWEST_READS = 5
 
 
 def normalizers(data: Data) -> list[Suggestion]:
@@ -42,7 +41,7 @@ def _for_log_counts(data: Data, bulk: Bulk) -> list[Suggestion]:
     base, offset = bulk.base_of_logs() or 2, 0 if bulk.negatives else 1
     median, faintest, low = (base**value - offset for value in (bulk.median, bulk.faintest, bulk.low))
     read = _one_read(faintest, low)
-    if offset and not levels_differ(data, logs=True):
+    if offset and read != 1 and (_is_sparse(bulk) or not levels_differ(data, logs=True)):
         return [_count_filter(data, math.log(_least_count(bulk, median, read) + 1, base))]
     why = "The samples' depths may differ, which can be corrected only before the logarithm."
     return [step("normalize.antilog", why, base=base, offset=offset), *_per_million(data, bulk, median, read)]
@@ -57,8 +56,8 @@ def _one_read(faintest: float, low: float) -> float:
 
 def _is_sparse(bulk: Bulk) -> bool:
     """As spots and cells are: too few features are counted in nearly every sample to compare them by."""
-    shared = np.count_nonzero(bulk.floored.mean(axis=0) <= 0.05)
-    return bool(shared < min(FEWEST_SHARED, bulk.x.shape[1] / 4))
+    shared, features = np.mean(bulk.floored.mean(axis=0) <= 0.05), bulk.whole_samples.shape[1]
+    return bool(shared < min(FEWEST_SHARED / features, 1 / 4))
 
 
 def _least_count(bulk: Bulk, median: float, read: float) -> float:
@@ -89,7 +88,7 @@ def _for_proportions(data: Data, bulk: Bulk) -> list[Suggestion]:
     lowest = np.fmin.reduce(np.where(bulk.x > 0, bulk.x, np.nan), axis=1)
     read = float(np.nanquantile(lowest, 0.9))
     samples = int(min(LEAST_PREVALENCE * len(data.samples), PRESENT * _smallest_stratum(data)))
-    rare = [_count_filter(data, FEWEST_READS * read, max(samples, 2))] if bulk.zeros else _gap_filter(data)
+    rare = [_count_filter(data, DEEP_COUNT * read, max(samples, 2))] if bulk.zeros else _gap_filter(data)
     return [
         *rare,
         step(
@@ -106,11 +105,11 @@ def _for_proportions(data: Data, bulk: Bulk) -> list[Suggestion]:
 
 
 def _for_intensities(data: Data, bulk: Bulk) -> list[Suggestion]:
-    if bulk.negatives:
-        floor = _rounded(min(1, bulk.median / 10))
-        settings = {"floor": floor, "offset": floor}
+    if data.assay and not data.assay.missing:
+        # A background was subtracted, whose noise the negative values show.
+        settings = {"floor": 0, "offset": _rounded(-np.median(bulk.values[bulk.values < 0]))}
     elif np.fmin.reduce(data.x, axis=None) <= 0:
-        settings = {"floor": _rounded(bulk.low), "offset": 0}
+        settings = {"floor": _rounded(bulk.quantile(0)), "offset": 0}
     else:
         settings = {"offset": 0}
     log = step("normalize.log", "Effects on raw values multiply, so this takes logs.", **settings)
@@ -118,7 +117,7 @@ def _for_intensities(data: Data, bulk: Bulk) -> list[Suggestion]:
 
 
 def _for_logs(data: Data, bulk: Bulk) -> list[Suggestion]:
-    return [*_gap_filter(data), *_level(data, logs=True)]
+    return [*_gap_filter(data), *([] if look_normalized(data) else _level(data, logs=True))]
 
 
 def _for_betas(data: Data, bulk: Bulk) -> list[Suggestion]:

@@ -16,11 +16,7 @@ NEARLY_COMPLETE = 0.9
 
 def steady_features(x: Matrix, logs: bool) -> State:
     """The steadier half of the features that are seldom missing. "noise" is a typical one's deviation."""
-    columns = spaced(x.shape[1])
-    values = logs_of(x, columns, logs)
-    if logs:
-        # A value at the floor does not move with its sample.
-        values[values == np.fmin.reduce(values, axis=1, keepdims=True)] = np.nan
+    columns, values = movable_logs(x, logs)
     observed, mean, variance = observed_moments(values)
     candidates = _most_complete(observed * (variance > 0))
     values = values.take(candidates, axis=1)
@@ -33,15 +29,19 @@ def steady_features(x: Matrix, logs: bool) -> State:
 
 def sample_levels(state: State, x: Matrix, logs: bool) -> Vector:
     """The median deviation of each sample's logs; 0 if it has none of the steady features."""
-    return _row_medians(logs_of(x, state["columns"], logs) - state["reference"])
+    return _row_medians(_logs_of(x, state["columns"], logs) - state["reference"])
 
 
-def spaced(count: int) -> Indices:
-    """The columns that are read, of so many."""
-    return np.arange(0, count, (count - 1) // MOST_FEATURES_READ + 1)
+def movable_logs(x: Matrix, logs: bool) -> tuple[Indices, Matrix]:
+    """Evenly spaced columns and their logs, less any at the floor, which do not move with their sample."""
+    columns = np.arange(0, x.shape[1], (x.shape[1] - 1) // MOST_FEATURES_READ + 1)
+    values = _logs_of(x, columns, logs)
+    if logs:
+        values[values == np.fmin.reduce(values, axis=1, keepdims=True)] = np.nan
+    return columns, values
 
 
-def logs_of(x: Matrix, columns: Indices, logs: bool) -> Matrix:
+def _logs_of(x: Matrix, columns: Indices, logs: bool) -> Matrix:
     """A copy of these columns. Raw values are logged in base 2, and are missing unless positive."""
     values = x.take(columns, axis=1)
     if logs:
