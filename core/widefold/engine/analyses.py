@@ -7,7 +7,9 @@ from itertools import takewhile
 
 import numpy as np
 
+from widefold.data.absence import with_absences
 from widefold.data.data import Data
+from widefold.engine.scales import reads_counts
 from widefold.model.step import FittedStep
 from widefold.numerics.arrays import Mask, Names
 from widefold.stages.analysis import Analysis, Findings
@@ -33,14 +35,32 @@ def analysis_inputs(workflow: Workflow, data: Data, caller: Caller) -> Iterator[
     transforms = [method for method in methods if isinstance(method, Transform) and method.changes_matrix]
 
     @cache
-    def matrix(adjusted: bool) -> Data:
-        return _through(transforms, data, caller) if adjusted else _normalized(transforms, data, caller)
+    def matrix(adjusted: bool, takes_gaps: bool) -> Data:
+        if adjusted:
+            return _through(transforms, data, caller)
+        raw = _with_all_gaps(data) if takes_gaps else data
+        normalized = _normalized(transforms, raw, caller)
+        censored = raw.has_missing and raw.assay and raw.assay.has_detection_limit
+        return with_absences(normalized) if censored and raw.labels else normalized
 
     for position, method in enumerate(methods):
         if isinstance(method, Analysis):
             with caller.into(method):
                 settled = method.following(methods[:position])
-            yield settled, matrix(method.reads_adjusted)
+            given = matrix(method.reads_adjusted, method.accepts_missing)
+            # Each filter has judged on the scale that it was written for.
+            yield settled, _of_features(data, given.features) if reads_counts(method) else given
+
+
+def _with_all_gaps(data: Data) -> Data:
+    if not (data.assay and (codes := data.assay.missing_in_tests)):
+        return data
+    return replace(data, x=data.assay.model_copy(update={"missing": codes}).with_gaps(data.x))
+
+
+def _of_features(data: Data, features: Names) -> Data:
+    kept = _among(data, features)
+    return data if kept.all() else data.columns(np.flatnonzero(kept))
 
 
 def _through(transforms: Sequence[Transform], data: Data, caller: Caller) -> Data:
