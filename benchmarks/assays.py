@@ -93,7 +93,7 @@ def calls(matrix: Path, samples: Path, **roles: str) -> tuple[str, set[str]]:
     """The assay that `init` finds, and the calls of its workflow. The signature is not needed for them."""
     with tempfile.TemporaryDirectory() as folder:
         files = {"matrix": matrix, "samples": samples}
-        write_workflow(out := Path(folder, "workflow.toml"), files, roles)
+        write_workflow(out := Path(folder, "workflow.toml"), roles | files)
         workflow = tomllib.loads(out.read_text())
     workflow["step"] = [step for step in workflow["step"] if step["use"].startswith(("normalize", "test"))]
     tests = widefold.run(workflow, matrix=matrix, samples=samples, jobs=1).tests

@@ -94,9 +94,8 @@ def initial_workflow(x: np.ndarray, sheet: dict[str, Any]) -> dict[str, Any]:
         section = write_study(Path(folder), x[: len(sheet["y"])], **sheet)
         files = {role: Path(section.pop(role)) for role in ("matrix", "samples")}
         section |= {"covariates": ["age"]} if "age" in sheet else {}
-        write_workflow(
-            out := Path(folder, "workflow.toml"), files, section, event="event" * ("event" in sheet) or None
-        )
+        section |= {"event": "event"} if "event" in sheet else {}
+        write_workflow(out := Path(folder, "workflow.toml"), section | files)
         workflow = tomllib.loads(out.read_text())
     return workflow | {
         "step": [step for step in workflow["step"] if not step["use"].startswith(("test", "pca"))]

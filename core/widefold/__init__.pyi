@@ -1,4 +1,8 @@
 from .api import run as run
+from .data.assay import LOG_SCALES as LOG_SCALES
+from .data.assay import RAW_SCALES as RAW_SCALES
+from .data.assay import Assay as Assay
+from .data.bulk import Bulk as Bulk
 from .data.data import Data as Data
 from .data.storage import Storage as Storage
 from .data.variants import Variant as Variant
@@ -10,6 +14,7 @@ from .estimators import estimator as estimator
 from .hooks import Progress as Progress
 from .hooks import Section as Section
 from .hooks import Suggestion as Suggestion
+from .hooks import Wishes as Wishes
 from .hooks import widefold_report_sections as widefold_report_sections
 from .model.file import load_model as load_model
 from .model.model import Model as Model
@@ -68,14 +73,20 @@ from .stages.transforms import BatchAdjuster as BatchAdjuster
 from .stages.transforms import Decomposition as Decomposition
 from .stages.transforms import Normalizer as Normalizer
 from .stages.transforms import Projection as Projection
+from .study.delimited import read_lines as read_lines
+from .study.delimited import read_text_head as read_text_head
 from .study.delimited import read_text_matrix as read_text_matrix
 from .study.delimited import read_text_sheet as read_text_sheet
 from .study.limits import require_memory as require_memory
 from .study.loading import Study as Study
 from .study.matrix import LabelledMatrix as LabelledMatrix
 from .study.objects import matrix_of as matrix_of
+from .study.objects import require_layer as require_layer
 from .study.objects import sheet_of as sheet_of
+from .study.sample_files import names_of as names_of
 from .version import __version__ as __version__
 from .words import counted as counted
 from .words import joined as joined
+from .workflow.reading import Choice as Choice
+from .workflow.reading import Layout as Layout
 from .workflow.schema import Workflow as Workflow

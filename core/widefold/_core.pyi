@@ -12,10 +12,10 @@ class SplitError(ValueError): ...
 class TextColumn(TypedDict):
     line: int
     column: int
-    text: str
+    rows: NDArray[np.uintp]
+    cells: str
     words: int
     odd_numbers: int
-    varied: bool
 
 class Numbers(TypedDict):
     values: NDArray[np.float64]
@@ -24,7 +24,20 @@ class Numbers(TypedDict):
     column_ids: list[str]
     text_columns: dict[int, TextColumn]
 
-def read_numbers(path: Path, skipped_lines: int, most_bytes: int) -> Numbers: ...
+class Lines:
+    def __init__(self, path: Path) -> None: ...
+    def __iter__(self) -> Lines: ...
+    def __next__(self) -> bytes: ...
+
+def read_numbers(
+    path: Path,
+    skipped_lines: int,
+    lines_under_header: int,
+    id_column: int | None,
+    missing: list[str],
+    most_bytes: int,
+) -> Numbers: ...
+def read_head(path: Path, skipped_lines: int, cells: int) -> tuple[list[str], list[list[str]]]: ...
 def read_table(path: Path) -> tuple[list[str], list[list[str]]]: ...
 def top_features(scores: NDArray[np.float64], usable: NDArray[np.bool_], count: int) -> NDArray[np.int64]: ...
 

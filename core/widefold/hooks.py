@@ -7,7 +7,7 @@ The readers' hooks are in `study/hooks.py`, and that which offers methods is in 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from widefold.plugins.manager import Plugins
 from widefold.plugins.markers import specification
@@ -24,6 +24,16 @@ class Suggestion:
     settings: dict[str, Any] = field(default_factory=dict)
     optional: bool = False
     """Whether a step that does not suit the study becomes a remark, instead of stopping `init`."""
+    section: Literal["step", "validate"] = "step"
+    """Where a recipe's settings go."""
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user asked of `init`, besides the settings under [data]."""
+
+    max_features: int | None = None
+    gene_sets: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,7 @@ class Section:
 
 
 @specification(firstresult=True)
-def widefold_recipe(study: Study, can_tune: bool) -> list[Suggestion] | None:
+def widefold_recipe(study: Study, can_tune: bool, wishes: Wishes) -> list[Suggestion] | None:
     """The steps of a first workflow for this study, or None to leave it to another plugin.
 
     `can_tune` says that the samples allow inner folds, and so `tune` and `either`.

@@ -139,7 +139,7 @@ def test_a_plugin_can_offer_the_recipe(tmp_path, monkeypatch):
     monkeypatch.setattr(scaffold, "Plugins", lambda: widefold.Plugins([recipe]))
     write_study(tmp_path, X, y=Y)
     files = {"matrix": tmp_path / "matrix.tsv", "samples": tmp_path / "samples.csv"}
-    scaffold.write_workflow(tmp_path / "first.toml", files, {"response": "y"})
+    scaffold.write_workflow(tmp_path / "first.toml", files | {"response": "y"})
     assert [step.method.name for step in widefold.run(tmp_path / "first.toml").model.steps] == [
         "classify.dwd"
     ]

@@ -54,7 +54,7 @@ def test_a_folds_probabilities_are_calibrated_on_its_inner_folds_alone():
 def test_tests_take_the_first_option_whatever_tuning_chose():
     x = np.exp(4 * shifted(n=45, shift=1.5)[0])
     either = {"either": [{"use": "normalize.filter"}, {"use": "normalize.log", "offset": 0}]}
-    results = run(either, *SIGNATURE, "test.f", x=x)
+    results = run(either, *SIGNATURE, "test.f", x=x, data={"assay": "proportions"})
     assert results.summary["model"][0]["use"] == "normalize.log"
     tests = results.tests.set_index("feature").loc[map(str, range(200))]
     assert tests["p"].to_numpy() == pytest.approx(stats.ttest_ind(x[Y == 0], x[Y == 1]).pvalue)

@@ -60,7 +60,7 @@ def initialized(folder, x, y=Y, assay=None):
     section = write_study(folder, x, y=y)
     files = {role: folder / section.pop(role) for role in ("matrix", "samples")}
     (out := folder / "first.toml").unlink(missing_ok=True)
-    write_workflow(out, files, section, assay=assay)
+    write_workflow(out, section | files | {"assay": assay})
     workflow = tomllib.loads(out.read_text()) | {"validate": {"repeats": 1, "permutations": 0}}
     return widefold.run(workflow, **files, jobs=1)
 

@@ -33,7 +33,7 @@ def test_a_missing_value_and_the_log_of_a_negative_name_their_cell():
     with pytest.raises(InputError, match=r"sample '3', feature '7'.*normalize\.impute"):
         run(changed(3, 7, np.nan), *STEPS)
     with pytest.raises(InputError, match=r"'3'.*'7'|'7'.*'3'"):
-        run(changed(3, 7, -99) + 10, "normalize.log", *STEPS)
+        run(np.exp(changed(3, 7, -99) + 10) - 1, "normalize.log", *STEPS)
 
 
 def test_constant_features_give_finite_output_and_are_not_selected():

@@ -45,7 +45,7 @@ def test_check_describes_the_study_and_writes_nothing(tmp_path):
     text = " ".join(process.stdout.split())
     # Two candidates on 15 training sets in each repeat; then on its 10 inner sets, and one on its 5 outer.
     fits = 2 * 15 * 2 + 10 * 2 * (2 * 10 + 5)
-    for fact in ["20 samples, 40 features", "Scale counts", "Missing values none", "Constant features 1"]:
+    for fact in ["20 samples, 40 features", "Assay counts", "Missing values none", "Constant features 1"]:
         assert fact in text
     for fact in ["samples s0 = s2", "Classes 0: 10, 1: 10", "batch 0 1 a 4 4 b 6 6", f"Fits {fits},"]:
         assert fact in text

@@ -114,7 +114,7 @@ def test_in_one_file_the_design_is_never_features(read, table):
 
 def test_init_finds_a_coded_response_in_the_matrix_file(tmp_path):
     CLINICAL.join(WIDE).to_csv(path := tmp_path / "study.csv")
-    draft = write_workflow(tmp_path / "w.toml", {"matrix": path}, {"response": "relapsed"})
+    draft = write_workflow(tmp_path / "w.toml", {"matrix": path} | {"response": "relapsed"})
     assert draft.facts[0] == "40 samples of 20 features."
     assert tomllib.loads((tmp_path / "w.toml").read_text())["data"]["skip_columns"] == list(CLINICAL)
 
@@ -153,7 +153,7 @@ def test_a_patient_sheet_joins_a_sample_sheet(load, tmp_path):
     WIDE.to_csv(matrix := tmp_path / "x.csv")
     for sheets in ([samples, patients], [patients, samples]):
         assert load(matrix, sheets, response="y").data.y.tolist() == [n // 2 % 2 for n in range(2, 40)]
-    write_workflow(tmp_path / "w.toml", {"matrix": matrix, "samples": samples}, {"response": "y"})
+    write_workflow(tmp_path / "w.toml", {"matrix": matrix, "samples": samples} | {"response": "y"})
     assert tomllib.loads((tmp_path / "w.toml").read_text())["data"]["samples"] == [
         samples.name,
         patients.name,

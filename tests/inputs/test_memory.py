@@ -8,7 +8,6 @@ import pytest
 import widefold
 from support import names, shifted, workflow_of, write_study
 from widefold import InputError
-from widefold.data.profile import profile
 
 X, Y = shifted(n=24, p=60)
 SAMPLES, FEATURES = names("s", 24), names("f", 60)
@@ -104,9 +103,3 @@ load_study(workflow, plugins, Given(numpy.eye(4), {"y": list("abab")}))
 assert not {"pandas", "anndata", "pyarrow", "h5py", "bed_reader", "python_calamine"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
-
-
-def test_profile_tells_the_scales_apart():
-    scales = {"log": X + 8, "raw": 2 ** (X + 8), "counts": np.exp(X + 2).round(), "genotypes": (X > 0) * 2.0}
-    assert [profile(x).scale for x in scales.values()] == list(scales)
-    assert profile(np.where(np.arange(60) < 6, np.nan, X)).missing_share == pytest.approx(0.1)

@@ -163,7 +163,7 @@ def test_repeated_and_dated_feature_ids_are_kept_and_named(load):
 def test_samples_without_a_response_are_left_out_and_named(load):
     study = load(MATRIX, SHEET.replace("b,N", "b,NA"), response="y")
     assert study.data.samples.tolist() == ["a", "c", "d"]
-    assert "no y (1): 'b'" in study.notes[0]
+    assert "y is not known (1): 'b'" in study.notes[0]
 
 
 LONG = "gene,a,b,c,d\n" + "".join(f"g{row},1,2,3,{row}.5\n" for row in range(1000))
@@ -185,7 +185,7 @@ LONG = "gene,a,b,c,d\n" + "".join(f"g{row},1,2,3,{row}.5\n" for row in range(100
         (LONG.replace("g0,1,2", "g0,1,2,2"), "line 2 has 6 cells where 5 are expected"),
         (LONG.replace("g5,", '"g5,'), "line 7 opens a quotation mark"),
         (LONG.replace("g5,", '"g5,').replace("g8,", 'g8",'), "line 7 opens a quotation mark"),
-        (gzip.compress(LONG.encode())[:-30], "damaged or cut short"),
+        (gzip.compress(LONG.encode(), mtime=0)[:-30], "damaged or cut short"),
         (MATRIX.replace("g2", "gé").encode("cp1252"), "line 3 is not UTF-8"),
         (MATRIX.encode("utf-16-le"), "line 1 is not UTF-8"),
         ("gene\ta\tb\tc\ng1\t1,234\t2\t3\ng2\t987\t12,000\t3\n", "may separate thousands"),

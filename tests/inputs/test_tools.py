@@ -176,7 +176,7 @@ def test_a_model_takes_no_other_quantity_for_that_of_training(read, plugins, tmp
 )
 def test_init_writes_the_settings_and_they_read_the_same(load, contents, tmp_path, write, expected):
     files = {"matrix": write(tmp_path), "samples": saved(tmp_path / "s.tsv", SHEET[:11], index=False)}
-    write_workflow(tmp_path / "w.toml", files, {"response": "y"})
+    write_workflow(tmp_path / "w.toml", files | {"response": "y"})
     data = tomllib.loads((tmp_path / "w.toml").read_text())["data"]
     assert data.items() >= {**expected, "unlisted_samples": "drop"}.items()
     study = load(**data | {role: tmp_path / data[role] for role in files})
@@ -187,7 +187,7 @@ def test_init_writes_the_settings_and_they_read_the_same(load, contents, tmp_pat
 def test_init_drops_no_sample_that_may_be_misspelt(tmp_path):
     sheet = saved(tmp_path / "s.tsv", SHEET.replace("011", "eleven"), index=False)
     with pytest.raises(InputError, match="give init --unlisted-samples drop"):
-        write_workflow(tmp_path / "w.toml", {"matrix": long(tmp_path), "samples": sheet}, {"response": "y"})
+        write_workflow(tmp_path / "w.toml", {"matrix": long(tmp_path), "samples": sheet} | {"response": "y"})
 
 
 def test_settings_overrule_a_tools_usual_ones(read, tmp_path):

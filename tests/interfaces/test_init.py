@@ -16,7 +16,7 @@ def initialized(folder, x=X, **columns):
     """What init writes for a study, which must run."""
     section = write_study(folder, x, **columns)
     files = {role: folder / section.pop(role) for role in ("matrix", "samples")}
-    write_workflow(out := folder / "flows/first.toml", files, section)
+    write_workflow(out := folder / "flows/first.toml", section | files)
     text = out.read_text()
     out.write_text(
         text.replace("repeats = 5", "repeats = 1").replace("permutations = 199", "permutations = 0")
@@ -51,9 +51,9 @@ def test_the_normalizers_suit_the_values(tmp_path, x, normalizers):
     assert results.tests["feature"][0] in {"f0", "f1", "f2", "f3", "f4"}
 
 
-def test_a_measurement_is_screened_for_and_not_classified(tmp_path):
+def test_a_measurement_is_predicted_and_not_classified(tmp_path):
     _, steps, results = initialized(tmp_path, y=X[:, 9].round(2))
-    assert steps[-3:] == ["screen.sis", "size.hard", "test.moderated"]
+    assert steps[-3:] == ["size.top", "regress.ridge", "test.moderated"]
     assert results.features["feature"][0] == "f9"
 
 

@@ -41,7 +41,7 @@ def analysis_inputs(workflow: Workflow, data: Data, caller: Caller) -> Iterator[
         raw = _with_all_gaps(data) if takes_gaps else data
         normalized = _normalized(transforms, raw, caller)
         censored = raw.has_missing and raw.assay and raw.assay.has_detection_limit
-        return with_absences(normalized) if censored and raw.labels else normalized
+        return with_absences(normalized) if censored and raw.labels and raw.classes else normalized
 
     for position, method in enumerate(methods):
         if isinstance(method, Analysis):

@@ -7,6 +7,7 @@ from widefold.data.data import Data
 from widefold.engine.analyses import analysis_inputs
 from widefold.engine.grid import Grid
 from widefold.engine.plan import Plan, checked_plan, planned_fits
+from widefold.engine.scales import require_scales
 from widefold.engine.threads import one_blas_thread
 from widefold.engine.walk import Walk
 from widefold.errors import InputError
@@ -24,6 +25,7 @@ WIDTH, HEADING_WIDTH = 100, 21
 
 def require_suitable(workflow: Workflow, data: Data, caller: Caller) -> None:
     """What can be told of the study as a whole, before any step is fitted."""
+    require_scales(workflow, data.assay)
     caller.check(workflow.methods, data)
     if Grid.of(workflow.model_steps).paths and not data.varying.any():
         raise InputError("every feature is constant, so there is nothing to predict from. Check the matrix.")

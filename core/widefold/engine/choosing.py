@@ -98,13 +98,16 @@ class Contest:
             # Settings by the rest of the combination by label vectors.
             along = numbers[:, path.places].T[..., None].repeat(len(self.labels), axis=2)
             best.append(
-                self._best(along, outcome.tuning_measure(path.predictor.tuned_by() or outcome.lead.name))
+                self._best(
+                    self._within_limit(along),
+                    outcome.tuning_measure(path.predictor.tuned_by() or outcome.lead.name),
+                )
             )
         return np.stack(best, axis=1).reshape(self.grid.combination_count, -1)
 
     def blend(self, among: Indices | slice = slice(None)) -> Blend:
         """Of these combinations."""
-        entrants, grid = self.tuned[among], self.grid
+        entrants, grid = self._within_limit(self.tuned[among]), self.grid
         if not grid.weighs:
             return Blend.of_one(grid, self._best(entrants, self.labels.outcome.lead))
         if grid.averages:
@@ -128,6 +131,14 @@ class Contest:
     @cached_property
     def _evidence(self) -> Evidence:
         return Evidence(self.labels, self.base.scores, self.additions)
+
+    def _within_limit(self, candidates: Indices) -> Indices:
+        """With the shortest along the first axis in the place of those that are too long."""
+        if self.grid.max_features is None:
+            return candidates
+        counts = _taken(self.feature_counts, candidates)
+        shortest = np.take_along_axis(candidates, counts.argmin(axis=0)[None], axis=0)
+        return np.where(counts <= self.grid.max_features, candidates, shortest)
 
     def _overall_factors(self, weights: Matrix) -> Vector | float:
         if self.grid.has_covariates or self.labels.outcome.lead.reads_scale:

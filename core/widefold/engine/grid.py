@@ -55,6 +55,8 @@ class Grid:
     paths: tuple[Path, ...]
     averages: bool = False
     """Whether the model is a weighted sum of candidates, and not the best one alone."""
+    max_features: int | None = None
+    """Candidates that use more are scored, but not chosen."""
     has_covariates: bool = False
     outcome: type[Outcome] = Classes
 
@@ -75,6 +77,7 @@ class Grid:
         return replace(
             cls.of(workflow.model_steps),
             averages=workflow.validation.choose == "average",
+            max_features=workflow.validation.max_features,
             has_covariates=bool(workflow.data.covariates),
             outcome=OUTCOMES[workflow.data.response_type],
         )

@@ -37,14 +37,20 @@ class Choice:
         )
 
 
+@dataclass(frozen=True)
 class CrossValidation:
-    """Scores every candidate on every training set, and reads the results from those scores."""
+    """Reads the results from every candidate's scores on every training set."""
 
-    def __init__(self, plan: Plan, workers: Workers, report: Report) -> None:
-        self.plan, self.grid, self.labels = plan, workers.grid, workers.data.response
-        everything = np.ones((self.grid.size, 1), bool)
-        tasks = [plan.task(number, self.labels, everything) for number in range(len(plan.training_sets))]
-        self._scored: dict[int, CandidateScores] = dict(enumerate(workers.run(tasks, report)))
+    plan: Plan
+    grid: Grid
+    labels: Labels
+    scored: dict[int, CandidateScores]
+
+    @classmethod
+    def run(cls, plan: Plan, workers: Workers, report: Report) -> "CrossValidation":
+        labels, everything = workers.data.response, np.ones((workers.grid.size, 1), bool)
+        tasks = [plan.task(number, labels, everything) for number in range(len(plan.training_sets))]
+        return cls(plan, workers.grid, labels, dict(enumerate(workers.run(tasks, report))))
 
     @cached_property
     def pooled(self) -> Contest:
@@ -59,7 +65,7 @@ class CrossValidation:
         """With a vector for each repeat. Each fold's inner folds choose among these, and calibrate."""
         found = []
         for fold, choice in zip(self.plan.folds, self._choices(among), strict=True):
-            scores = self._scored[fold.outer.training_set].blended(
+            scores = self.scored[fold.outer.training_set].blended(
                 choice.blend.weights, self.plan.positions(fold.outer)
             )
             found.append(self.labels.outcome.forecast(scores[0], choice.calibration))
@@ -91,7 +97,7 @@ class CrossValidation:
         return [self._contest(fold.inner) if fold.inner else None for fold in self.plan.folds]
 
     def _contest(self, holdouts: list[_core.Holdout]) -> Contest:
-        return Contest.of(holdouts, self.plan, self.grid, self.labels, self._scored)
+        return Contest.of(holdouts, self.plan, self.grid, self.labels, self.scored)
 
     def _choices(self, among: Indices | slice) -> Iterator[Choice]:
         for fold, inner in zip(self.plan.folds, self._inner, strict=True):

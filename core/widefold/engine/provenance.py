@@ -11,6 +11,7 @@ from widefold.results.summary import Provenance
 from widefold.study.loading import Study
 from widefold.version import __version__
 from widefold.workflow.loading import parse_workflow
+from widefold.workflow.reading import PATHS
 from widefold.workflow.schema import Workflow
 
 
@@ -43,9 +44,7 @@ def as_of_today(finished: Provenance, current: Provenance, plugins: Plugins) -> 
 
 def _decisive(record: Provenance) -> dict[str, Any]:
     """The parts that decide the results. Files may move, but not change."""
-    settings = {
-        name: value for name, value in record.workflow["data"].items() if name not in ("matrix", "samples")
-    }
+    settings = {name: value for name, value in record.workflow["data"].items() if name not in PATHS}
     return {
         "data": {role: source.sha256 for role, source in record.inputs.items()},
         "workflow": record.workflow | {"name": None, "data": settings},

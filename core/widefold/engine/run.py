@@ -133,7 +133,9 @@ class _Run:
             workflow=workflow,
             data=data,
             tables=tables(fitted, validation, found),
-            model=fitted.model(workflow.data.batch) if fitted.steps else None,
+            model=replace(fitted.model(workflow.data.batch), layout=self.study.layout)
+            if fitted.steps
+            else None,
             findings=tuple(found),
             adjusted=fitted.adjusted,
             previews=fitted.previews,

@@ -1,6 +1,6 @@
 """All that the folds say of the observed labels: scores, baselines, alternatives and stability."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from widefold.engine.baselines import against_baselines
 from widefold.engine.nested import Choice, CrossValidation
@@ -29,7 +29,7 @@ def validate(plan: Plan, workers: Workers, report: Report) -> Validation:
     data, grid, labels = workers.data, workers.grid, workers.data.response
     if not grid.paths:
         return Validation(Choice.untuned(grid, None), stability(workers, [0], report))
-    folds = CrossValidation(plan, workers, part_of(report, 0, 0.8))
+    folds = CrossValidation.run(plan, workers, part_of(report, 0, 0.8))
     choice, repeats = folds.choice(), folds.forecasts()
     summary = Validated(
         **dict(labels.outcome.performance(repeats, labels.units)),
@@ -38,6 +38,7 @@ def validate(plan: Plan, workers: Workers, report: Report) -> Validation:
         new_batch=None if plan.whole_batches else _on_a_new_batch(workers, part_of(report, 0.8, 0.1)),
         candidates=folds.candidates(choice.blend),
         alternatives=_alternatives(folds),
+        unlimited=_unlimited(folds, repeats) if grid.max_features else None,
     )
     # Where the model's heaviest part keeps every feature, the longest signature speaks for it.
     by_length = sorted(
@@ -57,21 +58,33 @@ def _on_a_new_batch(workers: Workers, report: Report) -> Performance | None:
         plan = make_plan(data, "batch", 1, workers.grid.needs_inner_folds)
         if workers.grid.chooses and not all(fold.inner for fold in plan.folds):
             return None
-        return labels.outcome.performance(CrossValidation(plan, workers, report).forecasts(), labels.units)
+        return labels.outcome.performance(
+            CrossValidation.run(plan, workers, report).forecasts(), labels.units
+        )
     except InputError:
         return None
 
 
+def _unlimited(folds: CrossValidation, limited: Predictions) -> Alternative:
+    repeats = replace(folds, grid=replace(folds.grid, max_features=None)).forecasts()
+    return _alternative("without a limit on the features", folds, repeats, limited)
+
+
+def _alternative(
+    name: str, folds: CrossValidation, repeats: Predictions, first: Predictions | None
+) -> Alternative:
+    outcome, units = folds.labels.outcome, folds.labels.units
+    gap = first and Figure.of(outcome.lead.name, difference(outcome.measures[0], repeats, first, units))
+    return Alternative(name=name, difference=gap, **dict(outcome.performance(repeats, units)))
+
+
 def _alternatives(folds: CrossValidation) -> list[Alternative]:
     """Each entry of an `either` alone, and how it differs from the first entry of its step."""
-    outcome, units, found = folds.labels.outcome, folds.labels.units, []
+    found = []
     for entries in folds.grid.alternatives():
         first: Predictions | None = None
         for name, among in entries:
             repeats = folds.forecasts(among)
-            gap = first and Figure.of(
-                outcome.lead.name, difference(outcome.measures[0], repeats, first, units)
-            )
-            found.append(Alternative(name=name, difference=gap, **dict(outcome.performance(repeats, units))))
+            found.append(_alternative(name, folds, repeats, first))
             first = first or repeats
     return found

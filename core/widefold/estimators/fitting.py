@@ -45,4 +45,4 @@ def _tune_and_calibrate(workflow: Workflow, grid: Grid, data: Data) -> Choice:
     # One thread, since scikit-learn's n_jobs shares out the cores.
     workers = Workers(data, grid, Caller(), Threads(data, grid, 1), Checkpoint(None))
     with one_blas_thread():
-        return CrossValidation(plan, workers, lambda done: None).choice()
+        return CrossValidation.run(plan, workers, lambda done: None).choice()

@@ -12,6 +12,7 @@ from typing import IO, Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from widefold.data.assay import Assay
 from widefold.data.variants import Variant
 from widefold.errors import InputError
 from widefold.model.covariates import FittedCovariates
@@ -26,6 +27,7 @@ from widefold.samples.covariates import Covariate
 from widefold.stages.prediction import Predictor
 from widefold.study.limits import require_memory
 from widefold.version import __version__
+from widefold.workflow.reading import Layout
 
 FORMAT = 2
 MANIFEST, CHECKSUM = "model.json", "sha256"
@@ -65,10 +67,13 @@ class _Manifest(_Header):
     outcome: StoredOutcome | None
     batch_column: str | None
     covariates: tuple[Covariate, ...] = ()
+    assay: Assay | None = None
+    layout: Layout = Field(default_factory=Layout)
     scale: Scale
     features: list[str]
     alleles: dict[str, tuple[str, str]]
     """For features that are genotypes: the counted allele, and the other."""
+    frequencies: dict[str, float] = {}
     shapes: dict[str, tuple[int, ...]]
     """Of every array. Step 2 has its state under "2/NAME", and may have "2.columns" and "2.constant"."""
 
@@ -90,9 +95,12 @@ def write_model(model: Model, file: IO[bytes]) -> None:
         outcome=model.outcome,
         batch_column=model.batch_column,
         covariates=model.codings,
+        assay=model.assay,
+        layout=model.layout,
         scale=model.scale,
         features=model.features.tolist(),
         alleles={name: name.alleles for name in model.features if isinstance(name, Variant)},
+        frequencies={f: f.frequency for f in model.features if isinstance(f, Variant) and f.frequency >= 0},
         shapes={name: values.shape for name, values in arrays.items()},
     )
     members = {MANIFEST: manifest.model_dump_json().encode()}
@@ -157,9 +165,16 @@ def _model(members: Mapping[str, bytes], plugins: Plugins) -> Model:
     alleles = manifest.alleles
     model = Model(
         steps=tuple(_step(number, step, arrays, plugins) for number, step in enumerate(manifest.steps)),
-        features=as_names([Variant.of(f, *alleles[f]) if f in alleles else f for f in manifest.features]),
+        features=as_names(
+            [
+                Variant.of(f, *alleles[f], manifest.frequencies.get(f, np.nan)) if f in alleles else f
+                for f in manifest.features
+            ]
+        ),
         needed=arrays["needed"],
         fill_values=arrays["fill_values"],
+        assay=manifest.assay,
+        layout=manifest.layout,
         scale=manifest.scale,
         outcome=manifest.outcome,
         calibration=_under("calibration/", arrays),

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
 
+from widefold.data.assay import Assay
 from widefold.data.data import Data
 from widefold.errors import InputError, listed
 from widefold.model.alignment import oriented_by, values_of
@@ -23,13 +24,13 @@ from widefold.samples.sheet import Sheet
 from widefold.stages.caller import Caller
 from widefold.stages.prediction import Predictor
 from widefold.stages.transforms import BatchAdjuster, Decomposition, Transform
-from widefold.study.inputs import read_matrix, read_sheet
 from widefold.study.join import join
 from widefold.study.limits import require_memory
 from widefold.study.matrix import LabelledMatrix
 from widefold.study.merging import file_name, with_file_column
+from widefold.study.reading import read_new
 from widefold.study.tidying import passed_over_notes
-from widefold.workflow.reading import FILE_COLUMN
+from widefold.workflow.reading import FILE_COLUMN, Layout
 
 Unseen = Literal["refuse", "adjust", "leave"]
 
@@ -52,6 +53,9 @@ class Model:
     origin: Vector | None = None
     """Added to the members' weighted scores."""
     covariates: FittedCovariates | None = None
+    assay: Assay | None = None
+    layout: Layout = field(default_factory=Layout)
+    """How the training matrix was read."""
 
     @classmethod
     def of(
@@ -77,6 +81,7 @@ class Model:
             scale=Scale.of(data.x if len(needed) == len(data.features) else data.columns(needed).x),
             outcome=data.labels.outcome if data.labels else None,
             calibration=calibration,
+            assay=data.assay,
             batch_column=batch_column if any(step.method.reads_batch for step in steps) else None,
         )
 
@@ -108,9 +113,8 @@ class Model:
         `unseen` overrides the batch step's own setting.
         """
         model = self if unseen is None else self._treating_unseen(unseen)
-        plugins = plugins or Plugins()
-        sheet = None if samples is None else read_sheet(samples, plugins, self.sheet_columns)
-        return model.apply(model.align(read_matrix(matrix, plugins), sheet, any_scale))
+        read = read_new(matrix, samples, self.layout, self.features, self.sheet_columns, plugins or Plugins())
+        return model.apply(model.align(*read, any_scale))
 
     def align(self, matrix: LabelledMatrix, sheet: Sheet | None, any_scale: bool = False) -> Data:
         """New samples with their features in the order of training."""
@@ -131,7 +135,7 @@ class Model:
         values, samples = values_of(matrix, self.features, needed), matrix.checked().sample_ids()
         require_memory(matrix.source, len(samples) * len(self.features))
         x = np.tile(self.fill_values, (len(samples), 1))
-        x[:, needed] = values
+        x[:, needed] = self.assay.with_gaps(values) if self.assay else values
         if not any_scale and (mismatch := self.scale.mismatch(x[:, self.needed])):
             raise InputError(
                 f"{matrix.source} is on another scale: {mismatch}. Give values as the training matrix had "

@@ -13,6 +13,9 @@ def remarks(results: Results) -> Iterator[str]:
     if (batch := results.typed_summary.batch) and batch.variance:
         before, after = (batch.variance[when]["batch"] for when in ("before", "after"))
         yield f"Batch accounts for {before:.0%} of the variance before adjustment, and {after:.0%} after."
+    if free := results.typed_summary.unlimited:
+        lead, most = results.typed_summary.measures[0], results.workflow.validation.max_features
+        yield f"The limit of {counted(most or 0, 'feature')} costs {free.difference} in {lead.title.lower()}."
     if audit := results.typed_summary.audit:
         columns = joined(f"{found.column} ({found.share:.0%})" for found in audit[:COLUMNS_NAMED])
         yield f"The response also goes with {columns}, by shared variance. The features may reflect that."

@@ -134,6 +134,8 @@ class Validated(Performance):
     """With each batch left out in turn."""
     candidates: list[Candidate] = Field(default_factory=list)
     alternatives: list[Alternative] = Field(default_factory=list)
+    unlimited: Alternative | None = None
+    """What the workflow scores without its `max_features`, and how much more that is."""
 
 
 class Batches(_Part):

@@ -13,6 +13,7 @@ from widefold.outcomes.response import ResponseColumn, ResponseSettings
 from widefold.samples.sheet import Sheet
 from widefold.workflow.settings import as_list
 
+ROLES = ("response", "covariates", "batch", "group")
 LIKE_A_ROLE = {
     "batch": re.compile(r"batch|site|study|cent(er|re)|cohort|platform|plate|section", re.IGNORECASE),
     "group": re.compile(r"patient|subject|donor|individual|participant|family|animal|mouse|cell.?line", re.I),

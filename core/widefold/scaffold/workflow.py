@@ -1,32 +1,29 @@
 """Writes a first workflow for a study, having made the checks that a run would."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from widefold.engine.check import require_suitable
 from widefold.engine.plan import make_plan
 from widefold.errors import InputError
-from widefold.hooks import Suggestion, widefold_recipe
+from widefold.hooks import Suggestion, Wishes, widefold_recipe
 from widefold.outcomes.known import OUTCOMES
 from widefold.outcomes.response import ResponseSettings
 from widefold.plugins.manager import Plugins
-from widefold.scaffold.data_settings import data_settings
+from widefold.scaffold.assay_settings import assay_fact, assay_settings, named_assay
+from widefold.scaffold.data_settings import ROLES, data_settings
+from widefold.scaffold.reading_settings import reading_settings
 from widefold.scaffold.rendering import render, write_new
 from widefold.stages.caller import Caller
 from widefold.study.loading import Study, load_study
 from widefold.study.reading import Given
 from widefold.words import joined
 from widefold.workflow.loading import parse_workflow
+from widefold.workflow.reading import PATHS, Layout
 from widefold.workflow.schema import DataSettings, ValidateSettings, Workflow
-
-SCALES = {
-    "counts": "raw counts",
-    "genotypes": "genotypes",
-    "raw": "raw intensities or concentrations",
-    "log": "logs, or values that need no logarithm",
-}
 
 
 @dataclass(frozen=True)
@@ -35,37 +32,56 @@ class Draft:
     """What the data is like, in sentences."""
     data: list[Suggestion]
     steps: list[Suggestion]
+    validate: list[Suggestion]
 
 
-def write_workflow(
-    out: Path,
-    files: dict[str, Path],
-    roles: dict[str, Any],
-    response_type: str | None = None,
-    **of_response: Any,
-) -> Draft:
-    """`files` has the matrix and maybe the samples; `roles` has the response, and maybe the other columns."""
+def write_workflow(out: Path, given: dict[str, Any], wishes: Wishes | None = None) -> Draft:
+    """`given` has the settings under [data] that the user gave: at least the matrix and the response."""
     if out.exists():
         raise InputError(f"{out} exists already, and is never overwritten. Choose another --out.")
-    if response_type not in (None, *OUTCOMES):
+    plugins, usual = Plugins(), ValidateSettings()
+    data = _data_section(given, plugins)
+    study = _load(section := _merged(data), plugins)
+    # This refuses samples that cannot be split into folds.
+    plan = make_plan(study.data, usual.folds, usual.repeats, nested=True)
+    can_tune = all(fold.inner for fold in plan.folds)
+    if not (
+        recipe := plugins.first(widefold_recipe, study=study, can_tune=can_tune, wishes=wishes or Wishes())
+    ):
+        raise InputError("no installed plugin has a recipe for this study. See `widefold methods`.")
+    steps = _checked([entry for entry in recipe if entry.section == "step"], section, study, plugins)
+    validate = [entry for entry in recipe if entry.section == "validate"]
+    draft = Draft(_facts(study), _relative(data, out), _relative(steps, out), validate)
+    write_new(out, render("workflow.toml", draft=draft, validate=usual))
+    return draft
+
+
+def _data_section(given: dict[str, Any], plugins: Plugins) -> list[Suggestion]:
+    def part(names: Iterable[str]) -> dict[str, Any]:
+        return {name: given[name] for name in names if name in given}
+
+    if (response_type := given.get("response_type")) not in (None, *OUTCOMES):
         raise InputError(
             f"there is no response type {response_type!r}. Give {joined(sorted(OUTCOMES), 'or')}."
         )
-    plugins, usual = Plugins(), ValidateSettings()
-    settings = data_settings(
-        _load(files, plugins).data, roles, response_type, ResponseSettings(**of_response)
-    )
-    section = {**files, **{name: value for entry in settings for name, value in entry.settings.items()}}
-    study = _load(section, plugins)
-    # This refuses samples that cannot be split into folds.
-    plan = make_plan(study.data, usual.folds, usual.repeats, nested=True)
-    recipe = plugins.first(widefold_recipe, study=study, can_tune=all(fold.inner for fold in plan.folds))
-    if not recipe:
-        raise InputError("no installed plugin has a recipe for this study. See `widefold methods`.")
-    paths = Suggestion("", {role: _relative(file, out) for role, file in files.items()})
-    draft = Draft(_facts(study), [paths, *settings], _checked(recipe, section, study, plugins))
-    write_new(out, render("workflow.toml", draft=draft, validate=usual))
-    return draft
+    files, layout, roles = part(PATHS), part(Layout.model_fields), part(ROLES)
+    of_response = ResponseSettings(**part(ResponseSettings.model_fields))
+    survival = {"response_type": "survival", "event": of_response.event} if of_response.event else {}
+    found = reading_settings(files | layout | roles | survival, plugins)
+    files |= {name: value for name, value in _merged(found).items() if name in PATHS}
+    reading = [
+        Suggestion("", files | layout),
+        *(
+            replace(entry, settings={n: v for n, v in entry.settings.items() if n not in PATHS})
+            for entry in found
+        ),
+    ]
+    whole = _load(_merged(reading) | named_assay(given.get("assay")), plugins).data
+    return [*reading, assay_settings(whole), *data_settings(whole, roles, response_type, of_response)]
+
+
+def _merged(suggestions: list[Suggestion]) -> dict[str, Any]:
+    return {name: value for entry in suggestions for name, value in entry.settings.items()}
 
 
 def _load(section: dict[str, Any], plugins: Plugins) -> Study:
@@ -83,30 +99,32 @@ def _checked(
 
     def if_suitable(step: Suggestion) -> Suggestion:
         try:
-            check([step])
+            check([*required, step])
         except InputError as error:
             return Suggestion(f"Check: {step.settings['use']} is left out, because of this. {error}")
         return step
 
-    check([step for step in recipe if not step.optional])
+    check(required := [step for step in recipe if not step.optional])
     return [if_suitable(step) if step.optional else step for step in recipe]
 
 
-def _relative(file: Path, workflow: Path) -> str:
-    place = file.parent.resolve() / file.name
-    if place.anchor != workflow.resolve().anchor:
+def _relative(suggestions: list[Suggestion], workflow: Path) -> list[Suggestion]:
+    """With every path as the workflow file must have it."""
+
+    def written(value: Any) -> Any:
+        if not isinstance(value, Path):
+            return list(map(written, value)) if isinstance(value, list) else value
+        place = value.parent.resolve() / value.name
         # No relative path leads to another drive.
-        return place.as_posix()
-    return Path(os.path.relpath(place, workflow.parent.resolve())).as_posix()
+        same_drive = place.anchor == workflow.resolve().anchor
+        return (Path(os.path.relpath(place, workflow.parent.resolve())) if same_drive else place).as_posix()
+
+    return [replace(one, settings={n: written(v) for n, v in one.settings.items()}) for one in suggestions]
 
 
 def _facts(study: Study) -> list[str]:
-    data, values = study.data, study.profile
-    missing = f"{values.missing_share:.2%} are" if values.missing_share else "none is"
-    facts = [
-        f"{len(data.samples):,} samples of {len(data.features):,} features.",
-        f"The values look like {SCALES[values.scale]}; {missing} missing.",
-    ]
+    data = study.data
+    facts = [f"{len(data.samples):,} samples of {len(data.features):,} features.", assay_fact(data)]
     facts.append("{}: {}.".format(*data.response.outcome.describe(data.y)))
     factors = {"Batches": data.batch, "Groups": data.group}
     facts += [f"{name}: {len(factor.levels):,}." for name, factor in factors.items() if factor]

@@ -151,4 +151,5 @@ def require_complete(method: Method, data: Data) -> None:
         raise InputError(
             f"{method.name} cannot use missing values, such as the one at sample {data.samples[row]!r}, "
             f"feature {data.features[column]!r}. Put a normalize.impute step before it."
+            + (data.assay.missing_in_words() if data.assay else "")
         )

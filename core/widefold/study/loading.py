@@ -1,10 +1,8 @@
 """Assembles a study from its inputs: the samples to analyse, their roles and their response."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from widefold.data.data import Data
-from widefold.data.profile import Profile, profile
 from widefold.errors import listed
 from widefold.outcomes.known import OUTCOMES
 from widefold.outcomes.response import ResponseColumn
@@ -15,6 +13,8 @@ from widefold.study import audit
 from widefold.study.inclusion import analysed_rows
 from widefold.study.reading import Fingerprints, Given, read_inputs
 from widefold.study.relatives import groups_with_copies, labelled
+from widefold.study.values import measured
+from widefold.workflow.reading import Layout
 from widefold.workflow.schema import Workflow
 
 
@@ -26,10 +26,8 @@ class Study:
     """Each pair of identical samples, as "a = b"."""
     batch_table: audit.BatchTable | None
     fingerprints: Fingerprints
-
-    @cached_property
-    def profile(self) -> Profile:
-        return profile(self.data.x)
+    layout: Layout
+    """How the matrix was read."""
 
 
 def load_study(workflow: Workflow, plugins: Plugins, given: Given) -> Study:
@@ -38,6 +36,7 @@ def load_study(workflow: Workflow, plugins: Plugins, given: Given) -> Study:
     features, notes = matrix.feature_ids()[0], list(matrix.notes)
     rows, left_out = analysed_rows(sheet, matrix.sample_ids(), wanted)
     x, samples, sheet = matrix.rows(rows), matrix.sample_ids()[rows], sheet.rows(rows)
+    x, assay = measured(x, workflow, matrix.assay)
     declared_group = factor_of(sheet, samples, wanted.group) if wanted.group else None
     batch = factor_of(sheet, samples, wanted.batch) if wanted.batch else None
     group, copies = groups_with_copies(x, samples, declared_group)
@@ -45,7 +44,16 @@ def load_study(workflow: Workflow, plugins: Plugins, given: Given) -> Study:
     covariates = Covariates.read(codings, sheet, samples) if codings else None
     columns = {name: sheet.column(name) for name in sheet.columns}
     data = Data(
-        x, samples, features, batch=batch, group=group, sheet=columns, seed=seed, covariates=covariates
+        x,
+        samples,
+        features,
+        batch=batch,
+        group=group,
+        sheet=columns,
+        seed=seed,
+        covariates=covariates,
+        annotations=inputs.annotations,
+        assay=assay,
     )
     notes += left_out
     if copies:
@@ -56,4 +64,6 @@ def load_study(workflow: Workflow, plugins: Plugins, given: Given) -> Study:
         data, near = labelled(data, outcome, values, across_batches=workflow.validation.folds != "batch")
         notes += [*near, *outcome.notes(values)]
     table = audit.BatchTable.of(data)
-    return Study(data, notes + (table.notes() if table else []), copies, table, inputs.fingerprints)
+    return Study(
+        data, notes + (table.notes() if table else []), copies, table, inputs.fingerprints, wanted.layout
+    )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from widefold.data.profile import scale_of
+from widefold.data.recognition import assay_of
 from widefold.data.variants import pairing
 from widefold.errors import InputError, listed
 from widefold.numerics.arrays import Matrix, as_names
@@ -130,7 +130,7 @@ def _notes(matrices: Sequence[LabelledMatrix], names: list[str], common: int) ->
     named = list(zip(names, matrices, strict=True))
     dropped = ", ".join(f"{len(matrix.column_ids) - common:,} from {name}" for name, matrix in named)
     notes = [f"The matrices are merged on {common:,} common features. Features dropped: {dropped}."]
-    scales = {name: scale_of(matrix.values) for name, matrix in named}
+    scales = {name: assay_of(matrix.values).name.partition("-")[0] for name, matrix in named}
     if len(set(scales.values())) > 1:
         found = ", ".join(f"{scale} in {name}" for name, scale in scales.items())
         notes.append(f"The files seem to be on different scales ({found}), which no batch step corrects.")

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from widefold.data.assay import RAW_SCALES
 from widefold.data.data import Data
-from widefold.data.profile import scale_of
 from widefold.errors import listed
 from widefold.numerics.arrays import Indices, Matrix, Names
 from widefold.numerics.factor import Factor
@@ -91,7 +91,7 @@ def _near_pairs(data: Data, batches: Indices) -> tuple[Indices, Matrix]:
     samples, features = data.shape
     if not FEWEST_SAMPLES <= samples <= MOST_SAMPLES or features < FEWEST_FEATURES_FOR_RELATIVES:
         return np.empty((0, 2), np.int64), np.empty(0)
-    distances = _distances(data.columns(slice(None, None, features // MOST_FEATURES_READ + 1)).x, batches)
+    distances = _distances(data.columns(slice(None, None, features // MOST_FEATURES_READ + 1)), batches)
     usual = np.partition(distances, NEIGHBOUR, axis=1)[:, NEIGHBOUR]
     ratios = distances / np.minimum.outer(usual, usual).clip(1e-6)
     pairs = np.argwhere(np.triu(ratios < RELATED, 1))
@@ -101,11 +101,12 @@ def _near_pairs(data: Data, batches: Indices) -> tuple[Indices, Matrix]:
     return pairs, ratios[*pairs.T]
 
 
-def _distances(x: Matrix, batches: Indices) -> Matrix:
+def _distances(data: Data, batches: Indices) -> Matrix:
     """Between the directions of the samples' own noise: classes and other shared factors are damped."""
-    if scale_of(x) in ("counts", "raw"):
-        totals = np.fmax(x, 0).sum(axis=1, keepdims=True)
-        x = np.log1p(x.clip(0) * (np.median(totals) / np.where(totals > 0, totals, 1)))
+    x = data.x
+    if data.assay and data.assay.name in RAW_SCALES and (x > 0).any():
+        totals, faint = np.fmax(x, 0).sum(axis=1, keepdims=True), np.quantile(x[x > 0], 0.01)
+        x = np.log1p(x.clip(0) * (np.median(totals) / faint / np.where(totals > 0, totals, 1)))
     _, means, variances = observed_moments(x)
     z = np.nan_to_num((x - means) * reciprocal(np.sqrt(variances))).clip(-4, 4)
     for batch in np.flatnonzero(np.bincount(batches) >= NEIGHBOUR - 1):

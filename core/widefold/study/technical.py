@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc
 
+from widefold.data.assay import RAW_SCALES
 from widefold.data.data import Data
-from widefold.data.profile import scale_of
 from widefold.numerics.arrays import Matrix, Names, Vector
 from widefold.numerics.factor import Factor
 from widefold.numerics.moments import column_medians
@@ -27,9 +27,13 @@ def technical_variables(data: Data) -> dict[str, Vector]:
     x = data.columns(
         slice(None, None, max(features // max(MOST_CELLS_READ // samples, FEWEST_FEATURES_READ), 1))
     ).x
-    scale, missing, found = scale_of(x), np.isnan(x), {}
-    if scale in ("counts", "raw"):
-        found["depth"] = np.log1p(np.fmax(x, 0).sum(axis=1))
+    scale, missing, found = data.assay.name if data.assay else "log", np.isnan(x), {}
+    if scale == "log-counts":
+        missing = ~(x > np.fmin.reduce(x, axis=1, keepdims=True))
+        x = np.where(missing, np.nan, x)
+    if scale in ("counts", "intensities"):
+        found["depth"] = np.log1p(np.fmax(x, 0).sum(axis=1) / (np.fmax(x, 0).mean() or 1))
+    if scale in RAW_SCALES:
         missing = ~(x > 0)
         x = np.log(np.where(missing, np.nan, x))
     if scale != "genotypes":

@@ -9,8 +9,20 @@ from widefold.errors import listed, suggestion
 LONGEST_EXCERPT = 80
 _HOMES = {
     "at the top of the file, above [data]": ("name", "seed"),
-    "under [data]": ("matrix", "samples", "response", "response_type", "one_vs_rest", "batch", "group"),
-    "under [validate]": ("folds", "repeats", "permutations"),
+    "under [data]": (
+        "matrix",
+        "samples",
+        "assay",
+        "response",
+        "response_type",
+        "one_vs_rest",
+        "reference",
+        "event",
+        "covariates",
+        "batch",
+        "group",
+    ),
+    "under [validate]": ("folds", "repeats", "permutations", "choose", "max_features"),
 }
 _TOML_HINTS = {
     r"\\": " Write a path with / for each backslash, or in single quotes.",

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
+from widefold.data.assay import AssayName
 from widefold.outcomes.known import OUTCOMES, ResponseType
 from widefold.outcomes.response import ResponseSettings
 from widefold.stages.method import Method
@@ -19,6 +20,7 @@ MOST_PERMUTATIONS = 1_000_000
 
 
 class DataSettings(ReadingSettings, ResponseSettings):
+    assay: AssayName | None = None
     response: str | None = None
     response_type: ResponseType = "classes"
     covariates: Annotated[tuple[str, ...], BeforeValidator(as_list), Field(max_length=MOST_COVARIATES)] = ()
@@ -59,6 +61,7 @@ class ValidateSettings(Settings):
     repeats: StrictInt = Field(5, ge=1, le=MOST_REPEATS)
     permutations: StrictInt = Field(199, ge=0, le=MOST_PERMUTATIONS)
     choose: Literal["best", "average"] = "best"
+    max_features: Annotated[StrictInt, Field(ge=1)] | None = None
 
     @property
     def distinct_repeats(self) -> int:

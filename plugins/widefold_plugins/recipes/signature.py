@@ -1,46 +1,76 @@
-"""The screen, the size rule and the predictor, for each outcome."""
+"""The screen, the sizes and the predictor, for each outcome."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
 from widefold import Data, Suggestion
 from widefold_plugins.recipes.step import step
 
-SIZES = (2, 5, 10, 20, 50, 100, 200)
 UNTUNED_SIZE = 50
 
 
-def _for_classes(data: Data, can_tune: bool) -> list[Suggestion]:
-    sizes = [*(size for size in SIZES if size < len(data.features)), "all"]
-    if len(sizes) > 1 and can_tune:
-        why = 'The inner folds choose how many to keep. Remove "all" to insist on a short signature.'
-        size = step("size.top", why, tune={"k": sizes})
-    else:
-        size = step("size.top", "A fixed size: the data is too small to tune it.", k=UNTUNED_SIZE)
-    return [
-        step("normalize.winsorize", "Pulls in wild values, so that no single one decides."),
-        step("normalize.standardize", "Gives every feature the same say in the classifier."),
-        step("screen.whitened", "Ranks the features by their class difference, less the noise they share."),
-        size,
-        step("classify.lda", "A linear classifier that allows for correlation and unequal classes."),
-    ]
+@dataclass(frozen=True)
+class Recipe:
+    deviations: float
+    sizes: tuple[int, ...]
+    predictor: Suggestion
 
 
-def _for_numbers(data: Data, can_tune: bool) -> list[Suggestion]:
-    return [*_for_classes(data, can_tune)[:-1], step("regress.ridge", "x")]
-
-
-def _for_survival(data: Data, can_tune: bool) -> list[Suggestion]:
-    steps = _for_classes(data, can_tune)
-    return [
-        *steps[:2],
-        step("screen.cox", "x"),
-        steps[3],
-        step("regress.ridge", "x", one_step=True, calibrate=True),
-    ]
-
-
-SIGNATURES: dict[str, Callable[[Data, bool], list[Suggestion]]] = {
-    "classes": _for_classes,
-    "numeric": _for_numbers,
-    "survival": _for_survival,
+RECIPES = {
+    "classes": Recipe(
+        2.5,
+        (2, 5, 10, 20, 50, 100, 200),
+        step("classify.lda", "A linear classifier that allows for correlation and unequal classes.", ridge=3),
+    ),
+    "numeric": Recipe(
+        4,
+        (2, 5, 10, 20, 50, 100, 200),
+        step("regress.ridge", "A linear rule with shrunken weights.", relative_penalty=0.2, calibrate=True),
+    ),
+    # Censored times say so little that very short lists are seldom the right ones.
+    "survival": Recipe(
+        3,
+        (20, 100, 200),
+        step(
+            "regress.ridge",
+            "A Cox model with shrunken weights.",
+            relative_penalty=3,
+            one_step=True,
+            calibrate=True,
+        ),
+    ),
 }
+
+
+def signature(data: Data, can_tune: bool, most: int | None) -> list[Suggestion]:
+    recipe, features = RECIPES[data.response.outcome.type], len(data.features)
+    sizes = {
+        *recipe.sizes,
+        *((2, 5, 10) if features < 100 else ()),
+        *((most, (most + 1) // 2) if most else ()),
+    }
+    tuned = [*sorted(size for size in sizes if size < features), "all"]
+    validate = []
+    if len(tuned) > 1 and can_tune:
+        size = step("size.top", "A model is fitted for each of these numbers of features.", tune={"k": tuned})
+        why = "The inner folds weigh those models. More than 200 features are used only for a clear gain."
+        validate.append(Suggestion(why, {"choose": "average"}, section="validate"))
+        if most:
+            why = "Longer signatures are only scored, to show what this limit costs."
+            validate.append(Suggestion(why, {"max_features": most}, section="validate"))
+    else:
+        size = step("size.top", "A fixed size: the data is too small to tune it.", k=most or UNTUNED_SIZE)
+    return [
+        step(
+            "normalize.winsorize",
+            "Pulls in wild values, so that no single one decides.",
+            deviations=recipe.deviations,
+        ),
+        step("normalize.standardize", "Gives every feature the same say."),
+        step(
+            "screen.whitened",
+            "Ranks the features by how they follow the response, less the noise they share.",
+        ),
+        size,
+        recipe.predictor,
+        *validate,
+    ]

@@ -65,7 +65,7 @@ class Ridge(LinearRegressor):
         return -(self.penalty or self.relative_penalty or 0.0)
 
     def fit(self, data: Data) -> State:
-        scaling, loss, count = fit_scaling(data.x), OutcomeLoss(data.response), np.count_nonzero(data.varying)
+        scaling, loss, count = fit_scaling(data.x), OutcomeLoss(data.response), int(data.varying.sum())
         components = Components(standardized(scaling, Fold.holding_none_out(data)))
         coordinates, converged = self._coordinates(components, data.response, loss, count)
         penalty = self._penalties(loss, np.array([[count]]), len(data.samples))[0, 0]

@@ -13,9 +13,6 @@ from widefold_plugins.solvers.linear.evidence import Evidence, Moderation, fit_e
 from widefold_plugins.solvers.linear.options import Designed
 from widefold_plugins.solvers.linear.strata import Stratum, strata_of
 
-# On a log scale no value is this many times the median.
-RAW_SKEW = 30
-
 
 @dataclass(frozen=True)
 class Decisions:
@@ -29,6 +26,8 @@ class Decisions:
 
 
 class PerFeatureTest(Designed, SignificanceTest):
+    takes_scales = ("log", "log-counts", "beta", "proportions", "genotypes")
+
     alpha: float = Field(0.05, gt=0, lt=1)
     """The false discovery rate at which features are called."""
 
@@ -117,11 +116,5 @@ def _notes(data: Data, p: Vector) -> list[str]:
     if (untested := data.features[np.isnan(p)]).size:
         notes.append(
             f"No p-value, for too few values or no residual variance ({len(untested):,}): {listed(untested)}."
-        )
-    sample = data.x[0][~np.isnan(data.x[0])]
-    if sample.size and sample.min() >= 0 and sample.max() > RAW_SKEW * max(np.median(sample), 1):
-        notes.append(
-            "The values look like raw counts or intensities, but the test assumes a log scale. "
-            "Put normalize.cpm or normalize.log before it."
         )
     return notes

@@ -39,7 +39,7 @@ fn top_features<'py>(
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::reading::{ReadError, read_numbers, read_table};
+    use super::reading::{Lines, ReadError, read_head, read_numbers, read_table};
     #[pymodule_export]
     use super::splitting::{Holdout, OuterFold, Samples, Split, SplitError, TrainingSet};
     #[pymodule_export]
