@@ -1,13 +1,14 @@
 """Terms over the samples' annotations, and the model columns that they stand for."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
 from itertools import product
 
 import numpy as np
 
 from widefold.errors import InputError
-from widefold.numerics.arrays import Matrix
+from widefold.numerics.arrays import Matrix, Vector
 from widefold.numerics.factor import Factor
 from widefold.numerics.formula import Term
 from widefold.numerics.numbers import number_in
@@ -23,14 +24,29 @@ class Design:
     tested: list[Term]
     batch: Factor | None
     group: Factor | None
+    adjusted: dict[str, Matrix] = field(default_factory=dict)
+    """Columns that are in the model without being terms, such as the batch's, under what messages call them."""
 
     @property
     def sample_count(self) -> int:
         return len(next(iter(self.variables.values())).codes)
 
+    @property
+    def tested_variables(self) -> list[Variable]:
+        return [self.variables[name] for name in dict.fromkeys(sum(self.tested, ()))]
+
     def columns(self, terms: Sequence[Term], centred: Collection[str] = ()) -> Matrix:
         """Samples by coefficients. The `centred` variables average zero over their levels."""
         return np.hstack([np.empty((self.sample_count, 0)), *(self._term(t, centred)[0] for t in terms)])
+
+    def row(self, term: Term, condition: Mapping[str, int], centred: Collection[str] = ()) -> Vector:
+        """A term's columns with some variables at these levels, averaged over the other variables."""
+        parts = []
+        for variable, columns, _ in self._factors(term, centred):
+            if variable.labels:
+                columns = columns[np.unique(variable.codes, return_index=True)[1]]
+            parts.append(columns[condition[variable.name]] if variable.name in condition else columns.mean(0))
+        return reduce(np.kron, parts)
 
     def coefficients(self, terms: Sequence[Term]) -> list[str]:
         return [name for term in terms for name in self._term(term)[1]]
@@ -50,17 +66,20 @@ class Design:
         ]
 
     def _term(self, term: Term, centred: Collection[str] = ()) -> tuple[Matrix, list[str]]:
-        """As in R, a factor keeps all its levels where the term without it is not in the model."""
-        present = {frozenset(), *map(frozenset, self.terms)}
         matrix, names = np.ones((self.sample_count, 1)), []
-        for name in term:
-            nesting = frozenset(term) - {name} not in present
-            columns, labels = self.variables[name].columns(nesting, name in centred)
+        for _, columns, labels in self._factors(term, centred):
             if matrix.shape[1] * len(labels) > self.sample_count:
                 raise too_large(term)
             matrix = (matrix[:, :, None] * columns[:, None]).reshape(self.sample_count, -1)
             names.append(labels)
         return matrix, [":".join(parts) for parts in product(*names)]
+
+    def _factors(self, term: Term, centred: Collection[str]) -> Iterator[tuple[Variable, Matrix, list[str]]]:
+        """As in R, a factor keeps all its levels where the term without it is not in the model."""
+        present = {frozenset(), *map(frozenset, self.terms)}
+        for name in term:
+            nesting = frozenset(term) - {name} not in present
+            yield self.variables[name], *self.variables[name].columns(nesting, name in centred)
 
 
 def too_large(term: Term) -> InputError:

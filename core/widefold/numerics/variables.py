@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from string import ascii_lowercase
 from typing import Literal, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from widefold.numerics.numbers import number_in
 
 Coding = Literal["treatment", "step", "polynomial"]
 DEGREES = ("linear", "quadratic", "cubic")
+NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,17 +28,32 @@ class Variable:
     """Levels by coefficients."""
     labels: tuple[str, ...]
     """One for each coefficient; none for a covariate."""
+    ordered: bool = False
+    """Whether its coefficients mean something only if its levels are in the right order."""
 
     @classmethod
     def factor(cls, name: str, values: Names, coding: Coding, first: Sequence[str]) -> Self:
         levels = _ordered(name, set(values), first)
         place = {level: code for code, level in enumerate(levels)}
-        return cls(name, np.array([place[value] for value in values]), levels, *_coded(levels, coding))
+        codes = np.array([place[value] for value in values])
+        ordered = coding == "polynomial" or (coding == "step" and len(levels) > 2)
+        return cls(name, codes, levels, *_coded(levels, coding), ordered)
 
     @classmethod
     def covariate(cls, name: str, values: Vector) -> Self:
         distinct, codes = np.unique(values, return_inverse=True)
         return cls(name, codes, tuple(f"{value:g}" for value in distinct), distinct[:, None], ())
+
+    def rows(self, rows: Indices) -> Self:
+        return replace(self, codes=self.codes[rows])
+
+    def require_order(self, stated: Sequence[str]) -> None:
+        """Refuses to guess the order of the levels that follow the stated ones."""
+        if self.ordered and not _in_plain_order([level for level in self.levels if level not in stated]):
+            raise InputError(
+                f"step and polynomial coding need the order of {self.name}, which is not plain from "
+                f'{listed(self.levels)}. List them in order, as in levels = {{ {self.name} = ["FIRST", ...] }}.'
+            )
 
     def columns(self, indicators: bool = False, centred: bool = False) -> tuple[Matrix, list[str]]:
         """Samples by coefficients, and their names. `indicators` gives every level a column."""
@@ -57,7 +74,7 @@ def _ordered(name: str, levels: set[str], first: Sequence[str]) -> tuple[str, ..
     numeric = not any(np.isnan(number_in(level)) for level in levels)
 
     def key(level: str) -> list[float | str]:
-        parts = re.split(r"(\d+(?:\.\d+)?)", level.casefold())
+        parts = NUMBER.split(level.casefold())
         return [number_in(level)] if numeric else [float(p) if at % 2 else p for at, p in enumerate(parts)]
 
     ordered = sorted(sorted(levels), key=key)
@@ -72,6 +89,15 @@ def _ordered(name: str, levels: set[str], first: Sequence[str]) -> tuple[str, ..
                 f"Its levels are {listed(ordered)}."
             )
     return tuple(dict.fromkeys([*first, *ordered]))
+
+
+def _in_plain_order(levels: list[str]) -> bool:
+    """Numbers, the same words around one number as in day2 and day10, or the letters A, B, C and so on."""
+    if len(levels) < 2 or not any(np.isnan(number_in(level)) for level in levels):
+        return True
+    words = {tuple(NUMBER.split(level.casefold())[::2]) for level in levels}
+    letters = [level.casefold() for level in levels] == list(ascii_lowercase[: len(levels)])
+    return letters or (len(words) == 1 and len(words.pop()) == 2)
 
 
 def _coded(levels: tuple[str, ...], coding: Coding) -> tuple[Matrix, tuple[str, ...]]:

@@ -47,11 +47,12 @@ class RateDistortionClusters(Designed, Clustering):
     """EM runs for each number of clusters, each from the best of ten k-means runs."""
 
     def cluster(self, data: Data, called: Mask | None) -> Findings:
-        design = self.design_for(data)
+        experiment = self.experiment_for(data)
+        data, design = experiment.data, experiment.design
         only_called = called is not None and self.features == "called"
         wanted = np.flatnonzero(called) if called is not None and only_called else np.arange(data.x.shape[1])
         profiles = Profiles.of(data, design, wanted, self.by)
-        coefficients, notes = design.coefficients(design.tested), design.notes()
+        coefficients, notes = design.coefficients(design.tested), experiment.notes()
         if left_out := len(wanted) - len(profiles.features):
             notes.append(f"Features left out for being constant or lacking a condition: {left_out:,}.")
         summary: dict[str, Any] = {

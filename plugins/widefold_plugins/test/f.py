@@ -1,7 +1,9 @@
-from widefold_plugins.test.per_feature import PerFeatureTest
+from widefold_plugins.solvers.linear.evidence import Evidence
+from widefold_plugins.test.contrasted import ContrastedTest
+from widefold_plugins.test.linear import LinearTest
 
 
-class FTest(PerFeatureTest):
+class FTest(LinearTest, ContrastedTest[Evidence]):
     """The classical F test of each feature, with false discovery rates.
 
     For one coefficient it is the t test, paired if the samples come in groups. Each feature's noise

@@ -1,12 +1,14 @@
-from widefold_plugins.test.per_feature import TrendedTest
+from widefold_plugins.solvers.linear.evidence import Evidence
+from widefold_plugins.test.contrasted import ContrastedTest
+from widefold_plugins.test.linear import TrendedTest
 
 
-class Moderated(TrendedTest):
+class Moderated(TrendedTest, ContrastedTest[Evidence]):
     """limma's moderated F test: the usual choice for differential expression.
 
     It shrinks each feature's variance towards those of the others, which gains most when replicates
-    are few. It needs a log scale that the features share: for counts, put normalize.filter and
-    normalize.cpm before it. For one coefficient the statistic is the square of the moderated t.
+    are few. It needs a log scale that the features share: for counts, test.counts is safer.
+    For one coefficient the statistic is the square of the moderated t.
     """
 
     name = "test.moderated"

@@ -1,20 +1,52 @@
 """What the tests of one feature at a time have in common."""
 
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar
 
 import numpy as np
 from pydantic import Field
+from scipy.special import chdtri
 
-from widefold import Data, Findings, Indices, Mask, Method, Names, SignificanceTest, Vector, listed
+from widefold import Data, Findings, Indices, Mask, Matrix, Names, SignificanceTest, Table, Vector, listed
 from widefold.numerics import q_values
-from widefold_plugins.solvers.linear.evidence import Evidence, Moderation, fit_evidence
+from widefold_plugins.solvers.calibration import Correction
+from widefold_plugins.solvers.linear.experiment import Experiment
+from widefold_plugins.solvers.linear.hidden import hidden_factors, principal_components
 from widefold_plugins.solvers.linear.options import Designed
-from widefold_plugins.solvers.linear.strata import Stratum, strata_of
+from widefold_plugins.solvers.linear.prior import Prior
+from widefold_plugins.solvers.linear.strata import Stratum
 
-# On a log scale no value is this many times the median.
-RAW_SKEW = 30
+MOST_FACTORS = 100
+
+
+class Tested(Protocol):
+    """What the data say of some tested columns."""
+
+    @property
+    def effects(self) -> Matrix: ...
+    @property
+    def priors(self) -> list[Prior]: ...
+    def f_test(self) -> tuple[Vector, Vector]: ...
+    def errors(self) -> Vector: ...
+    def beyond(self, least: float) -> Vector: ...
+    def shuffled_p(self) -> Iterator[Matrix]: ...
+
+
+Kind = TypeVar("Kind", bound=Tested)
+
+
+@dataclass(frozen=True, eq=False)
+class Models(Generic[Kind]):
+    """A test's model of each feature that it takes."""
+
+    features: Indices
+    means: Vector
+    log_values: Callable[[], Matrix]
+    """Units by features, on a scale on which effects add."""
+    test: Callable[[list[Stratum]], Kind]
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -28,81 +60,95 @@ class Decisions:
     summary: dict[str, Any] = field(default_factory=dict)
 
 
-class PerFeatureTest(Designed, SignificanceTest):
+class PerFeatureTest(Designed, SignificanceTest, Generic[Kind]):
+    version = 2
+
     alpha: float = Field(0.05, gt=0, lt=1)
     """The false discovery rate at which features are called."""
+    calibrate: bool = True
+    """Check the p-values against shuffled labels, and raise them where the textbook's are too small."""
+    hidden_factors: Annotated[int, Field(ge=0, le=MOST_FACTORS)] | Literal["auto"] = 0
+    """Adjust for so many unrecorded factors, such as batches, or with "auto" for those that stand out."""
+    principal_components: int = Field(0, ge=0, le=MOST_FACTORS)
+    """Adjust for so many leading components of the features, as for ancestry in genotypes."""
 
-    def moderation(self) -> Moderation:
-        return "none"
+    @abstractmethod
+    def models(self, experiment: Experiment) -> Models[Kind]: ...
 
-    def decide(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> Decisions:
+    def decide(self, evidence: Kind, corrected: Correction) -> Decisions:
         statistic, p = evidence.f_test()
-        q = q_values(p)
+        q = q_values(p := corrected(p))
         return Decisions(statistic, p, q, q <= self.alpha)
 
+    def correction(self, evidence: Kind) -> Correction:
+        return Correction.of(evidence.shuffled_p()) if self.calibrate else Correction()
+
+    def follow_up(self, experiment: Experiment, models: Models[Kind], found: Findings) -> Findings:
+        return found
+
     def test(self, data: Data) -> Findings:
-        design = self.design_for(data)
-        strata, coefficients = strata_of(design), design.coefficients(design.tested)
-        evidence = fit_evidence(data, strata, self.moderation())
-        decisions, effects = self.decide(evidence, data, strata), evidence.effects
+        experiment = self.experiment_for(data)
+        models = self.models(experiment)
+        experiment, estimated = self._with_estimated_columns(experiment, models)
+        evidence = models.test(experiment.strata)
+        correction = self.correction(evidence)
+        decisions, effects = self.decide(evidence, correction), evidence.effects
         summary = {
             "called": int(decisions.called.sum()),
             "alpha": self.alpha,
             "tested": int(np.count_nonzero(~np.isnan(decisions.p))),
             "controls_fdr": decisions.q is not None,
-            "variables": list(dict.fromkeys(name for term in design.tested for name in term)),
-            "terms": [":".join(term) for term in design.tested],
-            "coefficients": coefficients,
-            **self._model_summary(evidence, data, strata),
+            **(directions(effects[0], decisions.called) if len(effects) == 1 else {}),
+            **_design_summary(experiment),
+            **estimated,
+            **self.model_summary(evidence),
+            "shuffles": correction.shuffles,
+            "corrected": correction.corrects,
+            "inflation": _inflation(decisions),
             **decisions.summary,
         }
         del evidence  # The table takes the room of the scores.
-        order = _ranked(decisions.p)
-        for row in effects:
-            row[:] = row[order]
-        table = {
-            "feature": data.features[order],
-            "statistic": decisions.statistic[order],
-            "p": decisions.p[order],
-            "q": np.full(len(order), np.nan) if decisions.q is None else decisions.q[order],
-            **{f"effect_{name}": row for name, row in zip(coefficients, effects, strict=True)},
-        }
-        if decisions.model_class is not None:
-            table["model_class"] = decisions.model_class[order]
-        notes = design.notes() + _notes(data, decisions.p)
-        return Findings(self._headline(summary), summary, table, decisions.called, notes)
+        names, called = data.features[models.features], np.zeros(len(data.features), bool)
+        called[models.features] = decisions.called
+        table = _table(
+            names, decisions, dict(zip(summary["coefficients"], effects, strict=True)), models.means
+        )
+        notes = experiment.notes() + _untested(names[np.isnan(decisions.p)]) + models.notes
+        headline = self._headline(summary) + _about(experiment, summary)
+        return self.follow_up(experiment, models, Findings(headline, summary, table, called, notes))
 
-    def _model_summary(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> dict[str, Any]:
-        compared = [("between" if stratum.averaged else "within") + " groups" for stratum in strata]
-        summary: dict[str, Any] = {"compared": compared if data.group else ["between samples"]}
-        if self.moderation() != "none":
-            summary["trend"] = self.moderation() == "trend"
-            summary["prior_dof"] = [None if np.isinf(prior.dof) else prior.dof for prior in evidence.priors]
-        return summary
+    def model_summary(self, evidence: Kind) -> dict[str, Any]:
+        return {"prior_dof": [None if np.isinf(prior.dof) else prior.dof for prior in evidence.priors]}
+
+    def _with_estimated_columns(
+        self, experiment: Experiment, models: Models[Kind]
+    ) -> tuple[Experiment, dict[str, int]]:
+        if self.principal_components:
+            columns = principal_components(models.log_values(), self.principal_components)
+            experiment = experiment.adjusted_for("the principal components", columns)
+        if not self.hidden_factors:
+            return experiment, {}
+        count = None if self.hidden_factors == "auto" else self.hidden_factors
+        columns = np.hstack([hidden_factors(models.log_values(), each, count) for each in experiment.strata])
+        if columns.size:
+            experiment = experiment.adjusted_for("the hidden factors", columns)
+        return experiment, {"hidden_factors": columns.shape[1]}
 
     def _headline(self, summary: dict[str, Any]) -> str:
         found = f"{summary['called']:,} of {summary['tested']:,} features"
         found += f" depend on {', '.join(summary['terms']) if self.design else 'the response'}"
+        if "fold_change" in summary:
+            found += f" by over {summary['fold_change']:g}-fold"
         if summary["controls_fdr"]:
             return f"{found}, at a false discovery rate of {self.alpha:g}."
         return f"{found} at a nominal {self.alpha:g}. This variant does not control false discoveries."
 
 
-class TrendedTest(PerFeatureTest):
-    """A test that shares variances between features."""
-
-    trend: bool | None = None
-    """Let the prior variance follow a feature's mean, as counts need. By default, on after normalize.cpm."""
-
-    def following(self, earlier: Sequence[Method]) -> Self:
-        from_counts = any(method.gives_scale in ("log-counts", "tpm") for method in earlier)
-        return self.model_copy(update={"trend": from_counts}) if self.trend is None else self
-
-    def moderation(self) -> Moderation:
-        return "trend" if self.trend else "constant"
+def directions(effects: Vector, called: Mask) -> dict[str, int]:
+    return {"up": int((effects[called] > 0).sum()), "down": int((effects[called] < 0).sum())}
 
 
-def _ranked(p: Vector) -> Indices:
+def ranked(p: Vector) -> Indices:
     """A stable order from the much faster unstable sort: ties, and those with no p-value, keep theirs."""
     p = np.nan_to_num(p, nan=2)
     order = np.argsort(p)
@@ -112,16 +158,63 @@ def _ranked(p: Vector) -> Indices:
     return order
 
 
-def _notes(data: Data, p: Vector) -> list[str]:
-    notes = []
-    if (untested := data.features[np.isnan(p)]).size:
-        notes.append(
-            f"No p-value, for too few values or no residual variance ({len(untested):,}): {listed(untested)}."
-        )
-    sample = data.x[0][~np.isnan(data.x[0])]
-    if sample.size and sample.min() >= 0 and sample.max() > RAW_SKEW * max(np.median(sample), 1):
-        notes.append(
-            "The values look like raw counts or intensities, but the test assumes a log scale. "
-            "Put normalize.cpm or normalize.log before it."
-        )
-    return notes
+def _table(names: Names, decisions: Decisions, effects: dict[str, Vector], means: Vector) -> Table:
+    order = ranked(decisions.p)
+    for row in effects.values():
+        row[:] = row[order]
+    table = {
+        "feature": names[order],
+        "statistic": decisions.statistic[order],
+        "p": decisions.p[order],
+        "q": np.full(len(order), np.nan) if decisions.q is None else decisions.q[order],
+        **{f"effect_{name}": row for name, row in effects.items()},
+    }
+    if decisions.model_class is not None:
+        table["model_class"] = decisions.model_class[order]
+    return table | {"mean": means[order]}
+
+
+def _design_summary(experiment: Experiment) -> dict[str, Any]:
+    design, strata = experiment.design, experiment.strata
+    compared = [("between" if stratum.averaged else "within") + " groups" for stratum in strata]
+    return {
+        "variables": [variable.name for variable in design.tested_variables],
+        "terms": [":".join(term) for term in design.tested],
+        "levels": {v.name: list(v.levels) for v in design.tested_variables if v.labels},
+        "coefficients": design.coefficients(design.tested),
+        "adjusted_for": [":".join(t) for t in design.terms if t not in design.tested] + [*design.adjusted],
+        "compared": compared if design.group else ["between samples"],
+        "paired": strata[0].blocks is not None,
+        "samples": len(experiment.samples.samples),
+        "units": experiment.unit_count,
+        "left_out": experiment.left_out.tolist(),
+    }
+
+
+def _about(experiment: Experiment, summary: dict[str, Any]) -> str:
+    """What a reader must know to trust the count."""
+    design, about = experiment.design, ""
+    if design.group and summary["paired"]:
+        about += f" The test is paired, within {len(design.group.levels):,} groups."
+    if summary["units"] < summary["samples"]:
+        pooled = "summed" if experiment.summed else "averaged"
+        about += f" The {summary['samples']:,} samples are {pooled} into {summary['units']:,} units."
+    for variable in design.tested_variables:
+        about += f" The order of {variable.name} is {', '.join(variable.levels)}." * variable.ordered
+    return about + " The p-values are corrected by shuffled labels." * summary["corrected"]
+
+
+def _inflation(decisions: Decisions) -> float | None:
+    """Genomic control's lambda: the median p-value as a chi-square, over what chance gives."""
+    p = decisions.p[decisions.statistic > 0]
+    return (
+        float(chdtri(1, max(np.median(p), 1e-300)) / chdtri(1, 0.5))
+        if p.size and not np.isnan(p).any()
+        else None
+    )
+
+
+def _untested(names: Names) -> list[str]:
+    if not names.size:
+        return []
+    return [f"No p-value, for too few values or no residual variance ({len(names):,}): {listed(names)}."]

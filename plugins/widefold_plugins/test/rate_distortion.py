@@ -7,6 +7,7 @@ from scipy.special import stdtrit
 
 from widefold import Data, Indices, InputError, Mask, Vector
 from widefold.numerics import q_values
+from widefold_plugins.solvers.calibration import Correction
 from widefold_plugins.solvers.linear.bootstrap_null import bootstrap_tail
 from widefold_plugins.solvers.linear.evidence import Evidence, Moderation, Testable, few_at_a_time
 from widefold_plugins.solvers.linear.gaussian_null import (
@@ -16,9 +17,9 @@ from widefold_plugins.solvers.linear.gaussian_null import (
     SidakNull,
 )
 from widefold_plugins.solvers.linear.selecting import class_summary, model_classes
-from widefold_plugins.solvers.linear.strata import Stratum, strata_of
 from widefold_plugins.solvers.linear.subsets import MOST_FOR_HULL, Curves, Search, entry_slopes
-from widefold_plugins.test.per_feature import Decisions, TrendedTest
+from widefold_plugins.test.linear import TrendedTest
+from widefold_plugins.test.per_feature import Decisions
 
 FEWEST_DRAWS, MOST_DRAWS = 100, 10_000
 CLASS_LEVEL = 0.01
@@ -61,7 +62,7 @@ class RateDistortionTest(TrendedTest):
 
     def check(self, data: Data) -> None:
         super().check(data)
-        if self.null == "bootstrap" and len(strata_of(self.design_for(data))) > 1:
+        if self.null == "bootstrap" and len(self.experiment_for(data).strata) > 1:
             raise InputError(
                 "the bootstrap cannot test terms within groups and terms between them at once. "
                 'Name one kind in `terms`, or use null = "gaussian".'
@@ -70,7 +71,10 @@ class RateDistortionTest(TrendedTest):
     def moderation(self) -> Moderation:
         return super().moderation() if self.moderated else "none"
 
-    def decide(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> Decisions:
+    def correction(self, evidence: Evidence) -> Correction:
+        return Correction() if self.null == "bootstrap" else super().correction(evidence)
+
+    def decide(self, evidence: Evidence, corrected: Correction) -> Decisions:
         search = self.search if len(evidence.scores) <= MOST_FOR_HULL else "forward"
         slopes = np.full(len(evidence.dof), np.nan)
         for testable in evidence.testables():
@@ -79,10 +83,10 @@ class RateDistortionTest(TrendedTest):
         combined = self.null == "gaussian" and self.combined is not False
         if self.null == "bootstrap":
             draws = max(FEWEST_DRAWS, math.ceil(1 / self.alpha))
-            p, by_slope = bootstrap_tail(slopes, evidence, data, strata[0], search, draws), slopes > 0
+            p, by_slope = bootstrap_tail(slopes, evidence, search, draws), slopes > 0
         else:
-            p, by_slope = _gaussian_tail(slopes, evidence, data, search, combined)
-        q = q_values(p)
+            p, by_slope = _gaussian_tail(slopes, evidence, search, combined)
+        q = q_values(p := corrected(p))
         called = q <= self.alpha
         cut_off = slopes.min(where=called & by_slope, initial=np.inf)
 
@@ -96,11 +100,9 @@ class RateDistortionTest(TrendedTest):
         return Decisions(slopes, p, q, called, classes, summary | class_summary(classes, called))
 
 
-def _gaussian_tail(
-    slopes: Vector, evidence: Evidence, data: Data, search: Search, combined: bool
-) -> tuple[Vector, Mask]:
+def _gaussian_tail(slopes: Vector, evidence: Evidence, search: Search, combined: bool) -> tuple[Vector, Mask]:
     """The p-values, and where it is the slope and not the F test that gives them."""
-    p, by_slope = evidence.f_test()[1], slopes > 0
+    data, p, by_slope = evidence.data, evidence.f_test()[1], slopes > 0
     nulls: dict[tuple[bytes, float], GaussianNull | SidakNull] = {}
     for testable in evidence.testables():
         # Samples that are replicates of each other leave the same design when they are missing.

@@ -2,17 +2,18 @@ from typing import Literal
 
 import numpy as np
 
-from widefold import Data, Matrix
+from widefold import Matrix
 from widefold.numerics import q_values
+from widefold_plugins.solvers.calibration import Correction
 from widefold_plugins.solvers.linear.evidence import Evidence, few_at_a_time
 from widefold_plugins.solvers.linear.selecting import class_summary, model_classes
-from widefold_plugins.solvers.linear.strata import Stratum
 from widefold_plugins.solvers.linear.subsets import curves
 from widefold_plugins.solvers.linear.tails import upper_tail
-from widefold_plugins.test.per_feature import Decisions, PerFeatureTest
+from widefold_plugins.test.linear import LinearTest
+from widefold_plugins.test.per_feature import Decisions
 
 
-class Stepwise(PerFeatureTest):
+class Stepwise(LinearTest):
     """Stepwise F tests, a baseline for test.rate_distortion.
 
     Each step adds or drops one coefficient per feature, and corrects for multiple testing across the
@@ -29,8 +30,9 @@ class Stepwise(PerFeatureTest):
     corrected: bool = True
     """In the forward search, allow for the strongest coefficient having been picked from several."""
 
-    def decide(self, evidence: Evidence, data: Data, strata: list[Stratum]) -> Decisions:
+    def decide(self, evidence: Evidence, corrected: Correction) -> Decisions:
         statistics, p = self._partial_tests(evidence)
+        p = corrected(p)
         sizes, undecided = np.zeros(p.shape[1], np.int64), np.arange(p.shape[1])
         forward = self.search == "forward"
         for step in range(len(p)) if forward else reversed(range(len(p))):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from widefold import Indices, Matrix, kernel
+from widefold import Indices, Matrix, Vector, kernel
 
 NEGLIGIBLE = 1e-9
 
@@ -14,6 +14,13 @@ def factorise(columns: Matrix) -> tuple[Matrix, Matrix]:
     return basis, triangle
 
 
+def orthonormalise(stack: Matrix) -> Vector:
+    """In place, for each matrix of a stack, its rows. Gives the least length that each had to scale up."""
+    triangles = np.zeros((len(stack), stack.shape[1], stack.shape[1]))
+    _each_gram_schmidt(stack, triangles)
+    return triangles.diagonal(axis1=1, axis2=2).min(axis=1)
+
+
 def entangled(triangle: Matrix) -> Indices:
     """The columns whose coefficients the data cannot tell apart."""
     kept = triangle.diagonal() > 0
@@ -22,6 +29,12 @@ def entangled(triangle: Matrix) -> Indices:
     involved = ~kept
     involved[kept] = (np.abs(weights) * lengths[kept, None] > 1e-6 * lengths[~kept]).any(axis=1)
     return np.flatnonzero(involved)
+
+
+@kernel
+def _each_gram_schmidt(stack: Matrix, triangles: Matrix) -> None:
+    for at in range(len(stack)):
+        _gram_schmidt(stack[at], triangles[at])
 
 
 @kernel

@@ -4,29 +4,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from widefold import Data, Matrix, Vector
+from widefold import Matrix, Vector
 from widefold_plugins.solvers.linear.evidence import Evidence
 from widefold_plugins.solvers.linear.fit import Projector
-from widefold_plugins.solvers.linear.strata import Stratum
 from widefold_plugins.solvers.linear.subsets import Search, entry_slopes
 
 
-def bootstrap_tail(
-    slopes: Vector, evidence: Evidence, data: Data, stratum: Stratum, search: Search, draws: int
-) -> Vector:
+def bootstrap_tail(slopes: Vector, evidence: Evidence, search: Search, draws: int) -> Vector:
     order = np.argsort(slopes)[: np.count_nonzero(~np.isnan(slopes))]
     ordered, reaching = slopes[order], np.zeros(len(order) + 1)
-    for null in _null_slopes(evidence, data, stratum, search, draws):
+    for null in _null_slopes(evidence, search, draws):
         np.add.at(reaching, np.searchsorted(ordered, np.sort(null), side="right"), 1.0)
     p = np.full(len(slopes), np.nan)
     p[order] = (1 + np.cumsum(reaching[::-1])[::-1][1:]) / (1 + reaching.sum())
     return p
 
 
-def _null_slopes(
-    evidence: Evidence, data: Data, stratum: Stratum, search: Search, draws: int
-) -> Iterator[Vector]:
-    prior = evidence.priors[0]
+def _null_slopes(evidence: Evidence, search: Search, draws: int) -> Iterator[Vector]:
+    data, stratum, prior = evidence.data, evidence.strata[0], evidence.priors[0]
     for pattern in evidence.patterns:
         projector = Projector(stratum, pattern.rows, evidence.within_share)
         kept, size = np.flatnonzero(projector.triangle.diagonal()), projector.basis.shape[1]

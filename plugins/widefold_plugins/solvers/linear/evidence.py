@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import chdtri
+from scipy.special import chdtri, stdtr
 
 from widefold import Data, Indices, Matrix, Vector
 from widefold.numerics import CACHE_CELLS, runs_within
 from widefold_plugins.solvers.linear.fit import Fit, Pattern, feature_means, fit_stratum, patterns_of
 from widefold_plugins.solvers.linear.prior import Prior, fit_prior, no_prior
+from widefold_plugins.solvers.linear.shuffles import linear_null
 from widefold_plugins.solvers.linear.strata import Stratum
 from widefold_plugins.solvers.linear.tails import SMALLEST_P, upper_tail
 from widefold_plugins.solvers.linear.uneven_groups import UnevenGroups
@@ -41,8 +42,11 @@ class Testable:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
+    data: Data
+    strata: list[Stratum]
     scores: Matrix
     """Coefficients by features. Under the null, independent normals over one estimated deviation."""
+    deviation: Vector
     effects: Matrix
     count: Vector
     """How many coefficients each feature's samples can test; NaN if there is no test."""
@@ -62,6 +66,23 @@ class Evidence:
                 p[features] = upper_tail(gain[features], len(testable.kept), testable.dof)
         p[(gain == 0) & (self.count > 0)] = 1
         return gain / self.count, p
+
+    def errors(self) -> Vector:
+        """The standard errors, where one coefficient is tested."""
+        errors = np.full(len(self.dof), np.nan)
+        for testable in self.testables():
+            errors[testable.features] = self.deviation[testable.features] / testable.triangle[0, 0]
+        return errors
+
+    def beyond(self, least: float) -> Vector:
+        """The p-values of one coefficient's size being at most `least` (McCarthy and Smyth 2009)."""
+        size, errors = np.abs(self.effects[0]), self.errors()
+        with np.errstate(divide="ignore"):
+            return stdtr(self.dof, (least - size) / errors) + stdtr(self.dof, (-least - size) / errors)
+
+    def shuffled_p(self) -> Iterator[Matrix]:
+        for stratum, prior in zip(self.strata, self.priors, strict=True):
+            yield from linear_null(self.data, self.patterns, stratum, prior, self.within_share)
 
     def testables(self) -> Iterator[Testable]:
         for pattern, triangle in zip(self.patterns, self.triangles, strict=True):
@@ -84,15 +105,21 @@ def fit_evidence(data: Data, strata: list[Stratum], moderation: Moderation) -> E
         uneven = UnevenGroups.of(data.x, patterns, stratum)
         share = uneven.within_share if uneven else 0.0
         fit = fit_stratum(data.x, patterns, stratum, share)
-        prior = no_prior(fit) if moderation == "none" else fit_prior(fit, means)
+        prior = no_prior(len(fit.dof)) if moderation == "none" else fit_prior(fit.variance, fit.dof, means)
         variance = prior.posterior(fit.variance, fit.dof, prior.variance)
         variance = uneven.corrected(variance, patterns, stratum) if uneven else variance
-        parts.append(_standardised(fit, variance, prior, patterns, share))
-    return parts[0] if len(parts) == 1 else _joined(parts, strata)
+        parts.append(_standardised(data, stratum, fit, variance, prior, patterns, share))
+    return parts[0] if len(parts) == 1 else _joined(parts)
 
 
 def _standardised(
-    fit: Fit, variance: Vector, prior: Prior, patterns: list[Pattern], within_share: float
+    data: Data,
+    stratum: Stratum,
+    fit: Fit,
+    variance: Vector,
+    prior: Prior,
+    patterns: list[Pattern],
+    share: float,
 ) -> Evidence:
     deviation, dof = np.sqrt(variance, out=variance), fit.dof + prior.dof
     if len(fit.scores) == 1:
@@ -104,18 +131,19 @@ def _standardised(
     exact = np.flatnonzero(deviation == 0)
     count[exact[fit.scores[:, exact].any(axis=0)]] = np.nan
     count[dof == 0] = np.nan
-    deviation[exact] = np.inf
-    scores = np.divide(fit.scores, deviation, out=fit.scores)
-    return Evidence(scores, fit.effects, count, dof, patterns, fit.triangles, [prior], within_share)
+    scores = np.divide(fit.scores, np.where(deviation == 0, np.inf, deviation), out=fit.scores)
+    return Evidence(
+        data, [stratum], scores, deviation, fit.effects, count, dof, patterns, fit.triangles, [prior], share
+    )
 
 
-def _joined(parts: list[Evidence], strata: list[Stratum]) -> Evidence:
+def _joined(parts: list[Evidence]) -> Evidence:
     """The strata are independent, but each has a variance of its own. So each one's scores are given
     the length that has the same p-value under a known variance, which makes them standard normal."""
     size, width = sum(len(part.scores) for part in parts), len(parts[0].dof)
     scores, effects = np.zeros((size, width)), np.empty((size, width))
     triangles = [np.zeros((size, size)) for _ in parts[0].patterns]
-    count = np.zeros(width)
+    count, strata = np.zeros(width), [part.strata[0] for part in parts]
     for part, stratum in zip(parts, strata, strict=True):
         statistic, p = part.f_test()
         stretch = chdtri(part.count, p.clip(SMALLEST_P)) / np.where(statistic > 0, statistic * part.count, 1)
@@ -128,4 +156,8 @@ def _joined(parts: list[Evidence], strata: list[Stratum]) -> Evidence:
         count[pattern.features] = np.count_nonzero(whole.diagonal())
     count[(count == 0) | np.all([np.isnan(part.count) for part in parts], axis=0)] = np.nan
     priors = [prior for part in parts for prior in part.priors]
-    return Evidence(scores, effects, count, np.full(width, np.inf), parts[0].patterns, triangles, priors, 0.0)
+    data, patterns, dof = parts[0].data, parts[0].patterns, np.full(width, np.inf)
+    share = parts[-1].within_share
+    return Evidence(
+        data, strata, scores, np.ones(width), effects, count, dof, patterns, triangles, priors, share
+    )

@@ -60,8 +60,18 @@ class Projector:
         """The tested columns, cleared of the others, in the coordinates of the scores."""
         self.dof = dof - int(np.count_nonzero(triangle.diagonal()))
 
+    @property
+    def tested(self) -> Matrix:
+        """Orthonormal rows that span the tested columns, cleared of the others."""
+        return self.basis[-self.count :]
+
     def reduced(self, values: Matrix) -> Matrix:
         return self.averaged.means(values) * self.weights if self.averaged else values
+
+    def residuals(self, values: Matrix) -> Matrix:
+        """What the whole model leaves of reduced values."""
+        values = self.blocks.deviations(values) if self.blocks else values
+        return values - self.basis.T @ (self.basis @ values)
 
     def split(self, values: Matrix) -> tuple[Matrix, Vector]:
         """The scores and residual variances of reduced values, which are left holding the residuals."""

@@ -1,13 +1,14 @@
 """The parameters by which a test or cluster step states its design."""
 
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from widefold import Data, InputError, Method, listed
+from widefold import Data, InputError, Matrix, Method, listed
 from widefold.numerics import Coding, Design, Term, Variable, column_name, number_in, parse_formula
-from widefold_plugins.solvers.linear.strata import strata_of
+from widefold_plugins.solvers.linear.experiment import Experiment
 from widefold_plugins.solvers.linear.subsets import MOST_COEFFICIENTS
 
 RESPONSE = "response"
@@ -26,10 +27,12 @@ class Designed(Method):
     accepts_missing = True
     selects: ClassVar[bool] = False
     """Whether it searches among subsets of the coefficients."""
+    sums_replicates: ClassVar[bool] = False
+    """Whether the samples of a unit are summed, as counts are, or averaged."""
 
     design: str | None = Field(None, max_length=1000)
     """A formula over the sample sheet's columns, such as "strain * minute"; by default the response.
-    The batch and the group are always accounted for."""
+    The batch, the group and the covariates are always accounted for."""
     terms: Words = ()
     """The terms of interest, such as "strain:minute"; by default all. The rest are adjusted for."""
     numeric: Words = ()
@@ -38,29 +41,53 @@ class Designed(Method):
     """What a factor's coefficients measure: each level against the first ("treatment") or against
     the one before ("step"), or trends ("polynomial"). One for all, or as in { minute = "step" }."""
     levels: dict[str, Words] = Field({})
-    """Levels to put first, as in { strain = "wt" }. The rest are in numeric or alphabetical order."""
+    """Levels to put first, as in { strain = "wt" }. The rest are in numeric or alphabetical order.
+    Step and polynomial coding need them all, unless their order is plain."""
+    drop_incomplete: bool = False
+    """Leave out, and name, the samples for which a column of the design is empty."""
 
     def __hash__(self) -> int:
         return hash(self.model_dump_json())
 
     def check(self, data: Data) -> None:
-        count = sum(len(stratum.tested) for stratum in strata_of(self.design_for(data)))
+        count = sum(len(stratum.tested) for stratum in self.experiment_for(data).strata)
         if self.selects and count > MOST_COEFFICIENTS:
             raise InputError(
                 f"{count} coefficients are past the limit of {MOST_COEFFICIENTS}. Name fewer in `terms`."
             )
 
-    def design_for(self, data: Data) -> Design:
+    def experiment_for(self, data: Data) -> Experiment:
         terms = parse_formula(self.design, tuple(data.sheet)) if self.design is not None else ((RESPONSE,),)
-        variables = self._variables(data, list(dict.fromkeys(name for term in terms for name in term)))
-        return Design(variables, terms, self._tested(data, terms, variables), data.batch, data.group)
+        names = list(dict.fromkeys(sum(terms, ())))
+        complete = self._complete(data, names) if self.design is not None else data
+        first = self._first_levels(complete, names)
+        variables = self._variables(complete, names, first)
+        tested = self._tested(complete, terms, variables)
+        design = Design(variables, terms, tested, complete.batch, complete.group)
+        for variable in design.tested_variables:
+            variable.require_order(first[variable.name])
+        left_out = data.samples[:0] if complete is data else np.setdiff1d(data.samples, complete.samples)
+        return Experiment.of(complete, _with_roles(design, complete), self.sums_replicates, left_out)
+
+    def _complete(self, data: Data, names: list[str]) -> Data:
+        blank = np.array([data.sheet[name] == "" for name in names])
+        if not blank.any():
+            return data
+        if self.drop_incomplete and not blank.any(axis=0).all():
+            return data.rows(np.flatnonzero(~blank.any(axis=0)))
+        at = blank.any(axis=1).argmax()
+        remedy = "take it out of the design" if self.drop_incomplete else "add drop_incomplete = true"
+        raise InputError(
+            f"{names[at]} is empty for {listed(data.samples[blank[at]])}. Fill it in, or {remedy}."
+        )
 
     def _tested(self, data: Data, terms: tuple[Term, ...], variables: dict[str, Variable]) -> list[Term]:
         if not self.terms:
+            covariates = [coding.name for coding in data.covariates.codings] if data.covariates else []
             roles = {
                 (name,)
                 for name, variable in variables.items()
-                if variable.splits_like(data.batch) or variable.splits_like(data.group)
+                if variable.splits_like(data.batch) or variable.splits_like(data.group) or name in covariates
             }
             return [term for term in terms if term not in roles] or list(terms)
         if self.design is None:
@@ -74,36 +101,77 @@ class Designed(Method):
             raise InputError(f"the design has no term {listed(absent)}. Its terms are {listed(present)}.")
         return [term for term in terms if frozenset(term) in wanted]
 
-    def _variables(self, data: Data, names: list[str]) -> dict[str, Variable]:
-        coding = dict.fromkeys(names, self.coding) if isinstance(self.coding, str) else self.coding
-        coding, first = _by_column("coding", coding, names), _by_column("levels", self.levels, names)
-        numeric = _by_column("numeric", dict.fromkeys(self.numeric), names)
+    def _codings(self, data: Data, names: list[str]) -> dict[str, Coding]:
+        if isinstance(self.coding, str):
+            return dict.fromkeys(names, self.coding)
+        return dict.fromkeys(names, "treatment") | self._by_column("coding", self.coding, data, names)
+
+    def _first_levels(self, data: Data, names: list[str]) -> dict[str, tuple[str, ...]]:
+        """Those that `levels` lists, and then those of a column that came with an order of its own."""
+        first = dict.fromkeys(names, tuple[str, ...]()) | self._by_column("levels", self.levels, data, names)
+        for column, order in data.orders.items():
+            if self.design is not None and column in names:
+                first[column] += tuple(level for level in order if level in data.sheet[column])
+            elif self.design is None and self._codings(data, names)[RESPONSE] != "treatment":
+                present = _response(data).levels if column in _response_columns(data) else ()
+                first[RESPONSE] += tuple(level for level in order if level in present)
+        return first
+
+    def _variables(self, data: Data, names: list[str], first: dict[str, Words]) -> dict[str, Variable]:
+        codings = self._codings(data, names)
+        numeric = self._by_column("numeric", dict.fromkeys(self.numeric), data, names)
         if self.design is None:
-            return {RESPONSE: _response(data, coding.get(RESPONSE, "treatment"), first.get(RESPONSE, ()))}
+            return {RESPONSE: _response(data, codings[RESPONSE], first[RESPONSE])}
         variables = {}
         for name in names:
             values = data.sheet[name]
-            if (blank := data.samples[values == ""]).size:
-                raise InputError(f"{name} is empty for {listed(blank)}. Fill it in, or use `keep`.")
             if name in numeric:
                 variables[name] = _covariate(data, name)
             else:
-                variables[name] = Variable.factor(
-                    name, values, coding.get(name, "treatment"), first.get(name, ())
-                )
+                variables[name] = Variable.factor(name, values, codings[name], first[name])
             if len(variables[name].levels) < 2:
                 raise InputError(f"every sample has {name} = {values[0]!r}. Take it out of the design.")
         return variables
 
+    def _by_column(
+        self, parameter: str, settings: dict[str, Value], data: Data, names: list[str]
+    ) -> dict[str, Value]:
+        meant = {name: name for name in names}
+        if settings and self.design is None:
+            meant |= dict.fromkeys(_response_columns(data), RESPONSE)
+        try:
+            return {meant[column_name(name, meant)]: value for name, value in settings.items()}
+        except InputError as error:
+            raise InputError(f"`{parameter}` takes columns of the design, where {error}") from None
 
-def _by_column(parameter: str, settings: dict[str, Value], names: list[str]) -> dict[str, Value]:
-    try:
-        return {column_name(name, names): value for name, value in settings.items()}
-    except InputError as error:
-        raise InputError(f"`{parameter}` takes columns of the design, where {error}") from None
+
+def _with_roles(design: Design, data: Data) -> Design:
+    """Adjusted for the batch and the covariates, unless they are terms already."""
+    adjusted: dict[str, Matrix] = {}
+    alone = [design.variables[term[0]] for term in design.terms if len(term) == 1]
+    if data.batch and not any(variable.splits_like(data.batch) for variable in alone):
+        adjusted["the batch"] = np.eye(len(data.batch.levels))[data.batch.codes, 1:]
+    if data.covariates:
+        owners = np.array([coding.name for coding in data.covariates.codings for _ in coding.column_names])
+        for name in dict.fromkeys(owners.tolist()):
+            if (name,) not in design.terms:
+                adjusted[name] = data.covariates.filled()[:, owners == name]
+    batch_is_tested = any(variable.splits_like(data.batch) for variable in design.tested_variables)
+    return replace(design, adjusted=adjusted, batch=None if batch_is_tested else data.batch)
 
 
-def _response(data: Data, coding: Coding, first: tuple[str, ...]) -> Variable:
+def _response_columns(data: Data) -> list[str]:
+    """The sheet's names for the response: the columns that spell out one of its classes."""
+    response = _response(data)
+    classes = list(enumerate(response.levels)) if response.labels else []
+    return [
+        name
+        for name, values in data.sheet.items()
+        if any(np.array_equal(values == level, response.codes == code) for code, level in classes)
+    ]
+
+
+def _response(data: Data, coding: Coding = "treatment", first: tuple[str, ...] = ()) -> Variable:
     if data.labels is None:
         raise InputError('there is no design. Add design = "FORMULA", or response = "COLUMN" under [data].')
     return data.labels.outcome.variable(RESPONSE, data.y, coding, first)

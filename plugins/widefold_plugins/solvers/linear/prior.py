@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import digamma, polygamma
 
 from widefold import Indices, Matrix, Vector
-from widefold_plugins.solvers.linear.fit import Fit
 
 SMALLEST_SHARE_OF_MEDIAN = 1e-5
 
@@ -17,22 +16,22 @@ class Prior:
     variance: Vector
     """For each feature."""
 
-    def posterior(self, variance: Vector, dof: Vector | int, prior_variance: Vector) -> Vector:
+    def posterior(self, variance: Vector, dof: Vector | float, prior_variance: Vector) -> Vector:
         if np.isinf(self.dof):
             return prior_variance.copy()
         return (self.dof * prior_variance + dof * variance) / np.maximum(self.dof + dof, 1e-300)
 
 
-def no_prior(fit: Fit) -> Prior:
-    return Prior(0.0, np.broadcast_to(0.0, len(fit.variance)))
+def no_prior(features: int) -> Prior:
+    return Prior(0.0, np.broadcast_to(0.0, features))
 
 
-def fit_prior(fit: Fit, means: Vector | None) -> Prior:
+def fit_prior(variance: Vector, dof: Vector, means: Vector | None) -> Prior:
     """With `means`, the prior variance follows a smooth trend in them."""
-    noisy = fit.noisy
+    noisy = (variance > 0) & (dof > 0)
     if noisy.sum() < 2:
-        return no_prior(fit)
-    variance, dof = fit.variance[noisy], fit.dof[noisy].astype(int)
+        return no_prior(len(noisy))
+    variance, dof = variance[noisy], dof[noisy].astype(int)
     variance = variance.clip(SMALLEST_SHARE_OF_MEDIAN * np.median(variance))
     logs, counts = unbiased_logs(variance, dof), np.bincount(dof)[1:]
     sampling = counts @ polygamma(1, np.arange(1, len(counts) + 1) / 2) / len(logs)

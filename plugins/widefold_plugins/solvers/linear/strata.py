@@ -8,6 +8,7 @@ import numpy as np
 from widefold import Factor, Indices, InputError, Matrix, listed
 from widefold.numerics import Design, Term, Variable, too_large
 from widefold_plugins.solvers.linear.algebra import entangled, factorise
+from widefold_plugins.solvers.linear.contrasts import Contrast
 from widefold_plugins.solvers.linear.groups import Groups
 
 # Comparisons within a group are the more precise, so they win well short of half the variation.
@@ -19,13 +20,15 @@ class Stratum:
     """A linear model whose errors are independent."""
 
     columns: Matrix
-    """Samples by columns, the tested ones last."""
+    """Samples by columns: the nuisance ones, from the intercept on, and then the tested ones."""
     tested: Indices
     """Their places among all the tested coefficients."""
     blocks: Factor | None
     """The groups, if each has a level of its own."""
     averaged: Factor | None
     """The groups, if their means take the place of the samples."""
+    batch: Factor | None
+    """The batches, unless they are tested."""
 
     def on(self, rows: Indices) -> tuple[Matrix, int, Groups | None]:
         """For these samples: the columns to fit, the degrees of freedom before fitting, and the groups."""
@@ -41,47 +44,74 @@ class Stratum:
 
 def strata_of(design: Design) -> list[Stratum]:
     """One model for independent samples; with groups, one for each kind of comparison that is tested."""
-    group = design.group
     terms = list(design.terms_besides_group())
     if grouping := set(design.tested) - set(terms):
         raise InputError(f"{min(grouping)[0]} is the group itself, so it has no replicates to test it by.")
     _refuse_aliased(design, terms)
+    names, strata = design.coefficients(design.tested), []
+    for kind in _kinds(design):
+        if tested := [term for term in design.tested if term in kind.terms]:
+            ordered = sorted(terms, key=tested.__contains__)
+            parts = {":".join(term): design.columns([term], kind.centred) for term in ordered}
+            strata.append(
+                _stratum(design, kind, parts, [names.index(n) for n in design.coefficients(tested)])
+            )
+    return strata
+
+
+def stratum_of_contrast(design: Design, contrast: Contrast) -> Stratum:
+    """The same model, with its columns recombined so that the last one's coefficient is the contrast."""
+    terms = design.terms_besides_group()
+    for kind in _kinds(design):
+        weights = {term: contrast.of_coefficients(design, term, kind.centred) for term in terms}
+        if (used := [term for term in terms if weights[term].any()]) and set(used) <= set(kind.terms):
+            columns, along = design.columns(used, kind.centred), np.hstack([weights[term] for term in used])
+            parts = {":".join(t): design.columns([t], kind.centred) for t in terms if t not in used}
+            parts["the other comparisons"] = columns @ np.linalg.svd(along[None])[2][1:].T
+            parts[contrast.name] = columns @ along[:, None] / (along @ along)
+            return _stratum(design, kind, parts, [0])
+    raise InputError(
+        f"the contrast {contrast.name!r} is zero in this design, or mixes a comparison within groups with one "
+        "between them. Add the interaction that it needs, or use `keep` to analyse one condition."
+    )
+
+
+@dataclass(frozen=True)
+class _Kind:
+    """A kind of comparison, and the terms that are tested by it."""
+
+    terms: list[Term]
+    centred: Collection[str] = ()
+    blocks: Factor | None = None
+    averaged: Factor | None = None
+
+
+def _kinds(design: Design) -> list[_Kind]:
+    group, terms = design.group, list(design.terms_besides_group())
     if group is None:
-        return [_stratum(design, terms, design.tested)]
-    inner = [name for name, v in design.variables.items() if _within_share(v, group) >= LEAST_WITHIN_SHARE]
-    within = [term for term in design.tested if set(term) & set(inner)]
-    between = [term for term in design.tested if term not in within]
-    strata = [_stratum(design, terms, within, blocks=group)] if within else []
-    return strata + ([_stratum(design, terms, between, inner, averaged=group)] if between else [])
+        return [_Kind(terms)]
+    names = set(sum(terms, ()))
+    inner = {name for name in names if _within_share(design.variables[name], group) >= LEAST_WITHIN_SHARE}
+    return [
+        _Kind([term for term in terms if inner & set(term)], blocks=group),
+        _Kind([term for term in terms if not inner & set(term)], inner, averaged=group),
+    ]
 
 
-def _stratum(
-    design: Design,
-    terms: list[Term],
-    tested: list[Term],
-    centred: Collection[str] = (),
-    blocks: Factor | None = None,
-    averaged: Factor | None = None,
-) -> Stratum:
-    parts = {"the intercept": np.ones((design.sample_count, 1))}
-    # A batch that is a term of the design is in the model already, and may be the one tested.
-    if design.batch and not any(
-        len(t) == 1 and design.variables[t[0]].splits_like(design.batch) for t in terms
-    ):
-        parts["the batch"] = np.eye(len(design.batch.levels))[design.batch.codes, 1:]
-    for term in sorted(terms, key=tested.__contains__):
-        parts[":".join(term)] = design.columns([term], centred)
-    names = design.coefficients(design.tested)
-    places = np.array([names.index(name) for name in design.coefficients(tested)])
-    stratum = Stratum(np.hstack(list(parts.values())), places, blocks, averaged)
+def _stratum(design: Design, kind: _Kind, terms: dict[str, Matrix], places: list[int]) -> Stratum:
+    parts = {"the intercept": np.ones((design.sample_count, 1)), **design.adjusted, **terms}
+    stratum = Stratum(
+        np.hstack([*parts.values()]), np.array(places), kind.blocks, kind.averaged, design.batch
+    )
     columns, dof, _ = stratum.on(np.arange(design.sample_count))
     triangle = factorise(columns)[1]
-    where = "between groups" if averaged else "within groups" if blocks else "in these samples"
+    where = "between groups" if kind.averaged else "within groups" if kind.blocks else "in these samples"
     if not triangle.diagonal()[-len(places) :].all():
         raise _aliasing(parts, triangle, len(triangle) - len(places), where)
     if np.count_nonzero(triangle.diagonal()) == dof:
+        once = " Samples of one group in one condition count once." if design.group else ""
         raise InputError(
-            f"no replication is left {where} to estimate the noise from. Drop a term, "
+            f"no replication is left {where} to estimate the noise from.{once} Drop a term, "
             "or list the columns that are measurements under `numeric`."
         )
     return stratum

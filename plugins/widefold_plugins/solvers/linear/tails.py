@@ -1,7 +1,7 @@
 """The upper tail of a sum of squared scores."""
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc
+from scipy.special import chdtrc, chdtri, fdtrc, fdtri
 
 from widefold import Vector
 
@@ -48,3 +48,8 @@ def unstraightened(values: Vector, dof: float) -> Vector:
 
 def _exact(gain: Vector, count: int, dof: float) -> Vector:
     return chdtrc(count, gain) if np.isinf(dof) else fdtrc(count, dof, gain / count)
+
+
+def critical_gain(p: float, count: int, dof: float) -> float:
+    """The gain that has this upper tail."""
+    return float(chdtri(count, p) if np.isinf(dof) else count * fdtri(count, dof, 1 - p))

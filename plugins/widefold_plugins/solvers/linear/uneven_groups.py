@@ -40,7 +40,7 @@ class UnevenGroups:
         variance = variance.copy()
         for pattern in patterns:
             projector = Projector(stratum, pattern.rows, self.within_share)
-            on_scores = (projector.basis[-projector.count :] ** 2).sum(axis=0)
+            on_scores = (projector.tested**2).sum(axis=0)
             if projector.averaged is None or not projector.dof or not on_scores.any():
                 continue
             on_residuals = (1 - (projector.basis**2).sum(axis=0)) / projector.dof

@@ -61,6 +61,6 @@ class Profiles:
 
 def _conditions(design: Design) -> tuple[list[list[str]], Indices]:
     """The combinations of the tested variables' levels, and a sample of each."""
-    variables = [design.variables[name] for name in dict.fromkeys(sum(design.tested, ()))]
+    variables = design.tested_variables
     examples = np.unique(np.column_stack([v.codes for v in variables]), axis=0, return_index=True)[1]
     return [[v.levels[v.codes[sample]] for v in variables] for sample in examples], examples

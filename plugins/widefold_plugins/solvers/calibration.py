@@ -1,0 +1,62 @@
+"""Corrects textbook p-values by those that the same test gives for shuffled labels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from widefold import Matrix, Vector
+
+TAIL = 0.05
+"""Only the null's p-values below this are looked at."""
+FEWEST_BELOW = 8
+STANDARD_ERRORS = 2.5
+SMALLEST = 1e-300
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """Raises a p-value to the share of the null that reaches it. As it stands, it changes nothing."""
+
+    levels: Vector = field(default_factory=lambda: np.ones(1))
+    """Textbook p-values, rising to 1."""
+    shares: Vector = field(default_factory=lambda: np.ones(1))
+    """What they become."""
+    shuffles: int = 0
+
+    @classmethod
+    def of(cls, null: Iterable[Matrix]) -> Self:
+        """From blocks of p-values, shuffles by features, with NaN where there is none. All are pooled."""
+        tails, owners, total, shuffles = [np.empty(0)], [np.empty(0, int)], 0, 0
+        for p in null:
+            shuffle, feature = np.nonzero(p < TAIL)
+            tails.append(p[shuffle, feature].clip(SMALLEST))
+            owners.append(shuffle)
+            total, shuffles = total + np.count_nonzero(~np.isnan(p)), max(shuffles, len(p))
+        tail, owner = np.concatenate(tails), np.concatenate(owners)
+        if len(tail) < FEWEST_BELOW:
+            return cls(shuffles=shuffles)
+        ranks = np.geomspace(FEWEST_BELOW, len(tail), int(np.log2(len(tail)))).astype(int)
+        levels = np.unique(np.sort(tail)[ranks - 1])
+        cells = levels.searchsorted(tail) * shuffles + owner
+        below = np.bincount(cells, minlength=len(levels) * shuffles).reshape(-1, shuffles).cumsum(axis=0)
+        # Features are correlated, so it is the shuffles that tell how sure a share is.
+        shares, errors = below.sum(axis=1) / total, below.std(axis=1) * np.sqrt(shuffles) / total
+        shares = np.where(shares - STANDARD_ERRORS * errors > levels, shares, levels)
+        # Where the evidence runs out, the excess does not end.
+        shares = levels * np.maximum.accumulate((shares / levels)[::-1])[::-1]
+        shares = np.minimum.accumulate(shares[::-1])[::-1]
+        return cls(np.append(levels, 1), np.append(shares, 1), shuffles)
+
+    @property
+    def corrects(self) -> bool:
+        return bool((self.shares > self.levels).any())
+
+    def __call__(self, p: Vector) -> Vector:
+        if not self.corrects:
+            return p
+        logs, levels, shares = np.log(p.clip(SMALLEST)), np.log(self.levels), np.log(self.shares)
+        # Past the null's reach, the logarithm shrinks by the last factor seen.
+        raised = np.where(logs < levels[0], logs * shares[0] / levels[0], np.interp(logs, levels, shares))
+        return np.maximum(p, np.exp(raised))

@@ -1,0 +1,55 @@
+"""The per-feature tests that fit a linear model."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from widefold import Data, Method
+from widefold_plugins.solvers.linear.evidence import Evidence, Moderation, fit_evidence
+from widefold_plugins.solvers.linear.experiment import Experiment
+from widefold_plugins.solvers.linear.fit import feature_means
+from widefold_plugins.test.per_feature import Models, PerFeatureTest
+
+# On a log scale no value is this many times the median.
+RAW_SKEW = 30
+
+
+class LinearTest(PerFeatureTest[Evidence]):
+    def moderation(self) -> Moderation:
+        return "none"
+
+    def models(self, experiment: Experiment) -> Models[Evidence]:
+        data = experiment.data
+        test = partial(fit_evidence, data, moderation=self.moderation())
+        return Models(np.arange(len(data.features)), feature_means(data), lambda: data.x, test, _notes(data))
+
+    def model_summary(self, evidence: Evidence) -> dict[str, Any]:
+        if self.moderation() == "none":
+            return {}
+        return {"trend": self.moderation() == "trend", **super().model_summary(evidence)}
+
+
+class TrendedTest(LinearTest):
+    """A test that shares variances between features."""
+
+    trend: bool | None = None
+    """Let the prior variance follow a feature's mean, as counts need. By default, on after normalize.cpm."""
+
+    def following(self, earlier: Sequence[Method]) -> Self:
+        from_counts = any(method.gives_scale in ("log-counts", "tpm") for method in earlier)
+        return self.model_copy(update={"trend": from_counts}) if self.trend is None else self
+
+    def moderation(self) -> Moderation:
+        return "trend" if self.trend else "constant"
+
+
+def _notes(data: Data) -> list[str]:
+    sample = data.x[0][~np.isnan(data.x[0])]
+    if sample.size and sample.min() >= 0 and sample.max() > RAW_SKEW * max(np.median(sample), 1):
+        return [
+            "The values look like raw counts or intensities, but the test assumes a log scale. "
+            "Put normalize.cpm or normalize.log before it."
+        ]
+    return []
