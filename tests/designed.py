@@ -67,3 +67,11 @@ def eight_clusters(seed=0, genes=1000, spread=0.5):
 def column(findings, name):
     """A column of a test's table, in the order of the matrix."""
     return findings.table[name][np.argsort([int(feature[1:]) for feature in findings.table["feature"]])]
+
+
+def counts(seed=0, depth=(1,) * 12, genes=600, change=1, dispersion=0.1):
+    """Negative binomial counts, samples by genes. `change` multiplies their means."""
+    rng = np.random.default_rng(seed)
+    mean = np.exp(rng.normal(4, 1.5, genes)) * np.asarray(depth, float)[:, None] * change
+    dispersions = dispersion * np.exp(rng.normal(0, 0.5, genes))
+    return rng.poisson(rng.gamma(1 / dispersions, mean * dispersions)).astype(float)

@@ -2,11 +2,13 @@ import numpy as np
 from scipy.stats import f_oneway, false_discovery_control, permutation_test
 
 from harness import Case, best_seconds, correlated, data_of, r_seconds  # isort: skip
-from designed import NESTED, layout, step_columns, time_course
+from designed import NESTED, counts, layout, step_columns, time_course
 from widefold import Data
 
 SHAPES = [(18, 20_000), (18, 200_000)]
 PERMUTATIONS = 999
+# The peers do not shuffle.
+TEXTBOOK = NESTED | {"calibrate": False}
 
 
 def course(n: int, p: int) -> Data:
@@ -20,6 +22,17 @@ def limma(job: str) -> dict:
         return r_seconds("library(limma)", job, y=data.x.T, design=design)
 
     return {"limma": seconds}
+
+
+def count_course(n: int, p: int) -> Data:
+    return data_of(counts(depth=np.linspace(0.5, 2, n), genes=p), sheet=layout(n // 6))
+
+
+def edger(data: Data) -> float:
+    design = np.insert(step_columns(layout(len(data.x) // 6)), 0, 1, axis=1)
+    job = """d <- DGEList(y); d <- calcNormFactors(d[filterByExpr(d, design), , keep.lib.sizes = FALSE])
+        topTags(glmQLFTest(glmQLFit(estimateDisp(d, design), design), coef = 2:6), n = Inf)"""
+    return r_seconds("library(edgeR)", job, y=data.x.T, design=design)
 
 
 def scipy_anova(data: Data) -> float:
@@ -39,7 +52,7 @@ def scipy_permutations(data: Data) -> float:
 
 
 def per_feature(step: dict, peers: dict, label: str = "") -> Case:
-    return Case(step | NESTED, course, SHAPES, lambda test, data: test.test(data), peers, label)
+    return Case(TEXTBOOK | step, course, SHAPES, lambda test, data: test.test(data), peers, label)
 
 
 def whole_matrix(direction: str, peers: dict) -> Case:
@@ -59,6 +72,14 @@ CASES = [
     per_feature({"use": "test.moderated"}, PLAIN_LIMMA),
     per_feature(
         {"use": "test.moderated", "trend": True}, limma("eBayes(lmFit(y, design), trend = TRUE)"), "(trend)"
+    ),
+    per_feature({"use": "test.moderated", "calibrate": True}, {}, "(calibrated)"),
+    Case(
+        {"use": "test.counts"} | TEXTBOOK,
+        count_course,
+        [(18, 20_000), (120, 20_000)],
+        lambda test, data: test.test(data),
+        {"edgeR": edger},
     ),
     per_feature({"use": "test.rate_distortion"}, PLAIN_LIMMA),
     per_feature({"use": "test.stepwise"}, {}),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -5,7 +7,8 @@ from scipy import stats
 import widefold
 from designed import column, layout, time_course
 from support import data_of, shifted, workflow_of, write_study
-from widefold import InputError
+from widefold import Covariates, InputError, Sheet
+from widefold.samples.covariates import Covariate
 from widefold_plugins.test.f import FTest
 from widefold_plugins.test.moderated import Moderated
 
@@ -55,8 +58,8 @@ def test_each_gene_is_fitted_on_its_own_samples_with_batch_and_covariates():
 def test_codings(settings, effects):
     x = np.array([[3.9, 4.1, -0.1, 0.1, 0.9, 1.1]]).T
     table = f_test(x, sheet={"time": np.repeat([120, 0, 15], 2)}, design="~ TIME", **settings).table
-    assert list(table)[4:] == [f"effect_{name}" for name in effects]
-    assert [table[name][0] for name in list(table)[4:]] == pytest.approx(list(effects.values()))
+    assert list(table)[4:] == [*(f"effect_{name}" for name in effects), "mean"]
+    assert [table[name][0] for name in list(table)[4:]] == pytest.approx([*effects.values(), 5 / 3])
 
 
 def test_an_effect_that_a_gene_cannot_show_is_left_empty():
@@ -179,3 +182,70 @@ def test_imputed_values_are_not_tested(tmp_path):
     steps = "normalize.impute", CompleteOnly.name, {"use": "test.f", "design": "line"}
     results = widefold.run(workflow_of(write_study(tmp_path, x, **sheet), *steps), plugins=[Offer()])
     assert results.tables["tests"]["p"] == pytest.approx(f_test(x, design="line").table["p"])
+
+
+@pytest.mark.parametrize("design", ["when", "when + order", "run + when"])
+def test_replicates_of_a_specimen_count_once(design):
+    """Whatever else tells them apart: here the batch and the order of injection."""
+    specimen, run = np.repeat(np.arange(18), 2), np.arange(36) % 2
+    x = NOISE[specimen] + np.outer(run - 0.5, NOISE[0])
+    sheet = {"when": specimen // 9, "run": run, "order": run + specimen % 9}
+    numeric = ["order"] * ("order" in design)
+    found = f_test(x, None, run, specimen % 9, sheet, design=design, terms="when", numeric=numeric)
+    assert column(found, "p") == pytest.approx(stats.ttest_rel(NOISE[:9], NOISE[9:]).pvalue)
+    assert "paired, within 9 groups. The 36 samples are averaged into 18 units." in found.headline
+
+
+def test_a_unit_is_the_mean_of_the_replicates_that_it_has():
+    specimen = np.repeat(np.arange(18), 2)
+    x = NOISE[specimen]
+    x[::2, :10] = np.nan
+    found = f_test(x, specimen // 9, group=specimen % 9, sheet={})
+    assert column(found, "p") == pytest.approx(stats.ttest_rel(NOISE[:9], NOISE[9:]).pvalue)
+
+
+def test_covariates_are_adjusted_for_once():
+    data = data_of(NOISE, np.arange(18) // 9, sheet=SHEET | {"site": np.arange(18) % 3 == 0})
+    sheet = Sheet("sheet", dict(data.sheet))
+    codings = [Covariate.of(sheet, data.samples, name) for name in ("age", "site")]
+    data = replace(data, covariates=Covariates.read(codings, sheet, data.samples))
+    expected = [direct_f(y, [np.ones(18), SHEET["age"], np.arange(18) % 3 == 0], [data.y]) for y in NOISE.T]
+    for settings in {}, {"design": "age + line", "numeric": "age"}:
+        assert column(FTest(**settings).test(data), "p") == pytest.approx(expected)
+
+
+def trend(doses, orders=None, **settings):
+    x = np.repeat(np.arange(len(doses)), 2)[:, None] + NOISE[: 2 * len(doses)] / 100
+    data = replace(data_of(x, sheet={"dose": np.repeat(doses, 2)}), orders=orders or {})
+    return FTest(design="dose", coding="polynomial", **settings).test(data)
+
+
+@pytest.mark.parametrize("levels", [["low", "medium", "high"], ["30min", "2h", "1d"], ["low", "high"]])
+def test_an_order_that_is_not_plain_must_be_stated(levels):
+    with pytest.raises(InputError, match="List them in order"):
+        trend(levels)
+    for found in trend(levels, levels={"dose": levels}), trend(levels, {"dose": ("unused", *levels)}):
+        assert (found.table["effect_dose[linear]"] > 0.6).all()
+        assert f"The order of dose is {', '.join(levels)}." in found.headline
+
+
+@pytest.mark.parametrize(
+    "levels", [["0.25mg", "0.5mg", "1mg"], ["day2", "Day10", "day30"], ["-1", "5", "20"]]
+)
+def test_a_plain_order_needs_no_stating(levels):
+    assert trend(levels).summary["levels"] == {"dose": levels}
+
+
+def test_levels_takes_the_response_by_its_own_name():
+    y = np.arange(18) % 2
+    found = f_test(y=y, sheet=SHEET | {"arm": [f"c{code}" for code in y]}, levels={"Arm": "c1"})
+    assert found.summary["coefficients"] == ["response[c0]"]
+    with pytest.raises(InputError, match="`levels`"):
+        f_test(y=y, levels={"line": "c1"})
+
+
+def test_samples_that_lack_a_column_can_be_left_out():
+    sheet = {"t": ["", *SHEET["line"][1:]]}
+    found = f_test(sheet=sheet, design="t", drop_incomplete=True)
+    assert column(found, "p") == pytest.approx(stats.ttest_ind(NOISE[1:9], NOISE[9:]).pvalue)
+    assert "'s0'" in found.notes[0]

@@ -67,3 +67,13 @@ def test_says_when_it_could_not_be_significant():
     found = DiProPerm(statistic="auc", permutations=19).test(data_of(*shifted(p=2000)))
     assert found.summary["p"] == 1
     assert "cannot be significant" in found.notes[0]
+
+
+@pytest.mark.parametrize("spread", [0.5, 1.5])
+def test_unequal_spread_alone_does_not_pass_for_a_difference(spread):
+    y, test = np.repeat([0, 1], [24, 6]), DiProPerm(direction="mean_difference", permutations=99)
+    noise = np.random.default_rng(0).normal(size=(100, 30, 300)) * np.where(y, spread, 1)[:, None]
+    found = [test.test(data_of(x, y, seed=seed)) for seed, x in enumerate(noise)]
+    assert np.mean([one.summary["p_means"] <= 0.05 for one in found]) < 0.1
+    assert np.mean([one.headline.startswith("The classes differ") for one in found]) < 0.1
+    assert test.test(data_of(noise[0] + 0.5 * y[:, None], y)).headline.startswith("The classes differ")

@@ -1,3 +1,6 @@
+import tomllib
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -54,12 +57,15 @@ def test_long_vectors_get_the_exact_tail(count, dof):
     assert upper_tail(gain, count, dof) == pytest.approx(exact, rel=1e-10, abs=1e-300)
 
 
-def test_from_counts_to_the_planted_genes():
-    results = widefold.run(ROOT / "workflows/differential-expression.toml")
-    table = results.tables["tests"]
+@pytest.mark.parametrize("name", ["tests", "tests-2"])
+def test_from_counts_to_the_planted_genes(name, monkeypatch):
+    monkeypatch.chdir(ROOT / "workflows")
+    workflow = tomllib.loads(Path("differential-expression.toml").read_text())
+    results = widefold.run(workflow | {"step": [*workflow["step"], {"use": "test.moderated"}]})
+    table = results.tables[name]
     called = table["q"] <= 0.05
     kinds = np.array([name.rstrip("0123456789") for name in table["feature"][called]])
-    assert results.summary["analyses"][0]["trend"]
+    assert results.summary["analyses"][1]["trend"]
     assert len(kinds) > 110
     assert (kinds == "flat").mean() < 0.1
     assert (table["effect_response[B]"][called][kinds == "up"] > 0).all()

@@ -23,9 +23,10 @@ class Design:
     terms: tuple[Term, ...]
     tested: list[Term]
     batch: Factor | None
+    """None too if it is tested."""
     group: Factor | None
     adjusted: dict[str, Matrix] = field(default_factory=dict)
-    """Columns that are in the model without being terms, such as the batch's, under what messages call them."""
+    """Columns of the model that are not terms, such as the batch's, under what messages call them."""
 
     @property
     def sample_count(self) -> int:
@@ -45,7 +46,9 @@ class Design:
         for variable, columns, _ in self._factors(term, centred):
             if variable.labels:
                 columns = columns[np.unique(variable.codes, return_index=True)[1]]
-            parts.append(columns[condition[variable.name]] if variable.name in condition else columns.mean(0))
+            mean = columns.mean(axis=0)
+            mean[np.abs(mean) < 1e-12 * np.abs(columns).max()] = 0
+            parts.append(columns[condition[variable.name]] if variable.name in condition else mean)
         return reduce(np.kron, parts)
 
     def coefficients(self, terms: Sequence[Term]) -> list[str]:

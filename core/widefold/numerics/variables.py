@@ -52,7 +52,7 @@ class Variable:
         if self.ordered and not _in_plain_order([level for level in self.levels if level not in stated]):
             raise InputError(
                 f"step and polynomial coding need the order of {self.name}, which is not plain from "
-                f'{listed(self.levels)}. List them in order, as in levels = {{ {self.name} = ["FIRST", ...] }}.'
+                f'{listed(self.levels)}. List them in order: levels = {{ {self.name} = ["FIRST", ...] }}.'
             )
 
     def columns(self, indicators: bool = False, centred: bool = False) -> tuple[Matrix, list[str]]:

@@ -2,10 +2,16 @@
 
 from widefold import Study, Suggestion
 
+# Genotypes' variances are set by their frequencies, so there is nothing to borrow.
+TESTS = {"counts": "test.counts", "genotypes": "test.f"}
+MOST_CLASSES_PAIRED = 5
+
 
 def per_feature_test(study: Study) -> Suggestion:
-    why = "Tests each feature, on the normalized values, with any batch and group in the model."
-    # Genotypes' variances are set by their frequencies, so there is nothing to borrow.
-    return Suggestion(
-        why, {"use": "test.f" if study.profile.scale == "genotypes" else "test.moderated"}, optional=True
-    )
+    scale = study.profile.scale
+    values = "counts themselves" if scale == "counts" else "normalized values"
+    why = f"Tests each feature, on the {values}, with any batch, group and covariates in the model."
+    settings = {"use": TESTS.get(scale, "test.moderated")}
+    if 2 < len(study.data.classes) <= MOST_CLASSES_PAIRED:
+        settings["contrasts"] = "all pairs"
+    return Suggestion(why, settings, optional=True)

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+from scipy.special import gammainc
 
 from widefold import Matrix, Vector
 
 TAIL = 0.05
 """Only the null's p-values below this are looked at."""
-FEWEST_BELOW = 8
-STANDARD_ERRORS = 2.5
+STANDARD_ERRORS, BY_CHANCE = 3.0, 5e-4
+"""What it takes to believe that the null exceeds the textbook's, from many values or from a few."""
+TOLERATED = 1.15
 SMALLEST = 1e-300
 
 
@@ -33,17 +35,20 @@ class Correction:
             shuffle, feature = np.nonzero(p < TAIL)
             tails.append(p[shuffle, feature].clip(SMALLEST))
             owners.append(shuffle)
-            total, shuffles = total + np.count_nonzero(~np.isnan(p)), max(shuffles, len(p))
+            total, shuffles = total + int(np.count_nonzero(~np.isnan(p))), max(shuffles, len(p))
         tail, owner = np.concatenate(tails), np.concatenate(owners)
-        if len(tail) < FEWEST_BELOW:
+        if not tail.size:
             return cls(shuffles=shuffles)
-        ranks = np.geomspace(FEWEST_BELOW, len(tail), int(np.log2(len(tail)))).astype(int)
+        ranks = np.geomspace(1, len(tail), int(2 * np.log2(len(tail))) + 1).astype(int)
         levels = np.unique(np.sort(tail)[ranks - 1])
         cells = levels.searchsorted(tail) * shuffles + owner
         below = np.bincount(cells, minlength=len(levels) * shuffles).reshape(-1, shuffles).cumsum(axis=0)
         # Features are correlated, so it is the shuffles that tell how sure a share is.
         shares, errors = below.sum(axis=1) / total, below.std(axis=1) * np.sqrt(shuffles) / total
-        shares = np.where(shares - STANDARD_ERRORS * errors > levels, shares, levels)
+        too_often = gammainc(np.count_nonzero(below, axis=1), levels * total) < BY_CHANCE
+        shares = np.where(
+            too_often | (shares - STANDARD_ERRORS * errors > TOLERATED * levels), shares, levels
+        )
         # Where the evidence runs out, the excess does not end.
         shares = levels * np.maximum.accumulate((shares / levels)[::-1])[::-1]
         shares = np.minimum.accumulate(shares[::-1])[::-1]

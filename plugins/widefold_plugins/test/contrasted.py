@@ -29,12 +29,12 @@ class ContrastedTest(PerFeatureTest[Kind]):
         self._contrast_strata(self.experiment_for(data))
 
     def decide(self, evidence: Kind, corrected: Correction) -> Decisions:
+        plain = super().decide(evidence, corrected)
         if self.fold_change == 1 or len(evidence.effects) > 1:
-            return super().decide(evidence, corrected)
+            return plain
         q = q_values(p := corrected(evidence.beyond(np.log2(self.fold_change))))
-        return Decisions(
-            evidence.f_test()[0], p, q, q <= self.alpha, summary={"fold_change": self.fold_change}
-        )
+        summary = plain.summary | {"fold_change": self.fold_change}
+        return Decisions(plain.statistic, p, q, q <= self.alpha, summary=summary)
 
     def follow_up(self, experiment: Experiment, models: Models[Kind], found: Findings) -> Findings:
         names, tables, counts = experiment.data.features[models.features], list[Table](), []

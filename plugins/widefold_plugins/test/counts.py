@@ -19,7 +19,7 @@ class CountsTest(ContrastedTest[CountEvidence]):
 
     name = "test.counts"
     title = "the negative binomial quasi-likelihood test"
-    citation = "Lund, Nettleton, McCarthy and Smyth (2012), Statistical Applications in Genetics and Molecular Biology 11:8"
+    citation = "Lund and others (2012), Statistical Applications in Genetics and Molecular Biology 11:8"
     version = 1
     takes_scales = ("counts",)
     sums_replicates = True

@@ -8,6 +8,7 @@ from widefold import Classes, Data, Findings, Labels, Matrix, SignificanceTest, 
 from widefold.numerics import CACHE_CELLS, centred_gram, column_means, permutation_p, reciprocal, runs_within
 from widefold_plugins.solvers.dwd.pairs import Settings, class_pairs, fit_pairs
 from widefold_plugins.solvers.separation import STATISTICS
+from widefold_plugins.test.mean_distance import products_between_samples, studentised_distance
 
 TIE = 1e-12
 LEVEL = 0.05
@@ -19,8 +20,9 @@ class DiProPerm(SignificanceTest):
 
     It projects the samples on a direction that separates the classes, measures the gap, and refits
     both for every permutation. The null hypothesis is equal distributions, so a difference in spread
-    alone can be significant. It reads all features, never a screened subset. To compare studies use
-    the effect size: z stops growing when a difference is strong.
+    alone can be significant; `p_means` allows for that, and the headline goes by both. It reads all
+    features, never a screened subset. To compare studies use the effect size: z stops growing when a
+    difference is strong.
     """
 
     name = "test.diproperm"
@@ -40,13 +42,10 @@ class DiProPerm(SignificanceTest):
     def test(self, data: Data) -> Findings:
         gram, labels = centred_gram(data.x, column_means(data.x)), data.response
         found = self._permutation_test(gram, labels)
-        verdict = (
-            "The classes differ" if found["p"] <= LEVEL else "No difference between the classes is shown"
-        )
-        headline = f"{verdict} (p = {found['p']:.3g}, z = {found['z']:.1f})."
+        headline = _headline(found)
         if len(labels.classes) > 2:
             found["pairs"] = pairs = self._pair_tests(gram, labels)
-            differing = sum(pair["adjusted_p"] <= LEVEL for pair in pairs)
+            differing = sum(max(pair["adjusted_p"], pair["p_means"]) <= LEVEL for pair in pairs)
             headline += f" Of {len(pairs)} pairs, {differing} differ after Holm's correction."
         notes = []
         if found.pop("tied_share") > LEVEL:
@@ -75,17 +74,20 @@ class DiProPerm(SignificanceTest):
 
     def _permutation_test(self, gram: Matrix, labels: Labels) -> dict[str, Any]:
         observed = float(self._separation(gram, labels)[0])
-        null, imbalance = np.empty((2, self.permutations))
+        null, null_of_means, imbalance = np.empty((3, self.permutations))
+        products = products_between_samples(gram)
         projections_each = len(gram) * len(class_pairs(len(labels.classes)))
         for numbers in runs_within(CACHE_CELLS, self.permutations, projections_each):
             permuted = labels.permuted(numbers.stop - numbers.start, numbers.start)
             null[numbers], imbalance[numbers] = self._separation(gram, permuted), _imbalance(labels, permuted)
+            null_of_means[numbers] = studentised_distance(products, permuted.one_hot())
         # Relabellings that mix the classes evenly carry none of the real difference. They give no
         # valid p-value, but they are the right yardstick for its size.
         limit = np.sort(imbalance)[max(int(BALANCED_SHARE * len(null)), FEWEST_BALANCED) - 1]
         return {
             "statistic": observed,
             "p": permutation_p(observed, null),
+            "p_means": permutation_p(studentised_distance(products, labels.one_hot())[0], null_of_means),
             "z": _standardised(observed, null),
             "effect_size": _standardised(observed, null[imbalance <= limit * (1 + TIE)])
             * _overlap_factor(labels),
@@ -104,6 +106,18 @@ class DiProPerm(SignificanceTest):
         projections *= reciprocal(np.sqrt((projections * coefficients).sum(axis=1).clip(0)))[:, None]
         gaps = STATISTICS[self.statistic](projections, lower, upper).clip(0).reshape(len(labels), -1)
         return np.sqrt((gaps**2).mean(axis=1))
+
+
+def _headline(found: dict[str, Any]) -> str:
+    figures = f"(p = {found['p']:.3g}, z = {found['z']:.1f})"
+    if found["p"] > LEVEL:
+        return f"No difference between the classes is shown {figures}."
+    if found["p_means"] > LEVEL:
+        return (
+            f"No difference between the classes' means is shown (p = {found['p_means']:.3g}). Their "
+            f"distributions are unequal {figures}, which unequal spread alone can cause."
+        )
+    return f"The classes differ {figures}."
 
 
 def _imbalance(labels: Labels, relabellings: Labels) -> Vector:

@@ -23,7 +23,10 @@ class LinearTest(PerFeatureTest[Evidence]):
     def models(self, experiment: Experiment) -> Models[Evidence]:
         data = experiment.data
         test = partial(fit_evidence, data, moderation=self.moderation())
-        return Models(np.arange(len(data.features)), feature_means(data), lambda: data.x, test, _notes(data))
+        means = feature_means(data)
+        if data.has_missing:
+            means[np.isnan(data.x).all(axis=0)] = np.nan
+        return Models(np.arange(len(means)), means, lambda: data.x, test, _notes(data))
 
     def model_summary(self, evidence: Evidence) -> dict[str, Any]:
         if self.moderation() == "none":

@@ -9,7 +9,19 @@ import numpy as np
 from pydantic import Field
 from scipy.special import chdtri
 
-from widefold import Data, Findings, Indices, Mask, Matrix, Names, SignificanceTest, Table, Vector, listed
+from widefold import (
+    Data,
+    Findings,
+    Indices,
+    Mask,
+    Matrix,
+    Names,
+    SignificanceTest,
+    Table,
+    Vector,
+    counted,
+    listed,
+)
 from widefold.numerics import q_values
 from widefold_plugins.solvers.calibration import Correction
 from widefold_plugins.solvers.linear.experiment import Experiment
@@ -76,9 +88,9 @@ class PerFeatureTest(Designed, SignificanceTest, Generic[Kind]):
     def models(self, experiment: Experiment) -> Models[Kind]: ...
 
     def decide(self, evidence: Kind, corrected: Correction) -> Decisions:
-        statistic, p = evidence.f_test()
-        q = q_values(p := corrected(p))
-        return Decisions(statistic, p, q, q <= self.alpha)
+        statistic, textbook = evidence.f_test()
+        q = q_values(p := corrected(textbook))
+        return Decisions(statistic, p, q, q <= self.alpha, summary=inflation(statistic, textbook))
 
     def correction(self, evidence: Kind) -> Correction:
         return Correction.of(evidence.shuffled_p()) if self.calibrate else Correction()
@@ -104,7 +116,6 @@ class PerFeatureTest(Designed, SignificanceTest, Generic[Kind]):
             **self.model_summary(evidence),
             "shuffles": correction.shuffles,
             "corrected": correction.corrects,
-            "inflation": _inflation(decisions),
             **decisions.summary,
         }
         del evidence  # The table takes the room of the scores.
@@ -146,6 +157,12 @@ class PerFeatureTest(Designed, SignificanceTest, Generic[Kind]):
 
 def directions(effects: Vector, called: Mask) -> dict[str, int]:
     return {"up": int((effects[called] > 0).sum()), "down": int((effects[called] < 0).sum())}
+
+
+def inflation(statistic: Vector, p: Vector) -> dict[str, float | None]:
+    """Genomic control's lambda: the median p-value as a chi-square, over what chance gives."""
+    p = p[(statistic > 0) & (p >= 0)]
+    return {"inflation": float(chdtri(1, max(np.median(p), 1e-300)) / chdtri(1, 0.5)) if p.size else None}
 
 
 def ranked(p: Vector) -> Indices:
@@ -199,19 +216,11 @@ def _about(experiment: Experiment, summary: dict[str, Any]) -> str:
     if summary["units"] < summary["samples"]:
         pooled = "summed" if experiment.summed else "averaged"
         about += f" The {summary['samples']:,} samples are {pooled} into {summary['units']:,} units."
+    if "hidden_factors" in summary:
+        about += f" It allows for {counted(summary['hidden_factors'], 'hidden factor')}."
     for variable in design.tested_variables:
         about += f" The order of {variable.name} is {', '.join(variable.levels)}." * variable.ordered
     return about + " The p-values are corrected by shuffled labels." * summary["corrected"]
-
-
-def _inflation(decisions: Decisions) -> float | None:
-    """Genomic control's lambda: the median p-value as a chi-square, over what chance gives."""
-    p = decisions.p[decisions.statistic > 0]
-    return (
-        float(chdtri(1, max(np.median(p), 1e-300)) / chdtri(1, 0.5))
-        if p.size and not np.isnan(p).any()
-        else None
-    )
 
 
 def _untested(names: Names) -> list[str]:

@@ -1,5 +1,5 @@
 import math
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -19,7 +19,7 @@ from widefold_plugins.solvers.linear.gaussian_null import (
 from widefold_plugins.solvers.linear.selecting import class_summary, model_classes
 from widefold_plugins.solvers.linear.subsets import MOST_FOR_HULL, Curves, Search, entry_slopes
 from widefold_plugins.test.linear import TrendedTest
-from widefold_plugins.test.per_feature import Decisions
+from widefold_plugins.test.per_feature import Decisions, inflation
 
 FEWEST_DRAWS, MOST_DRAWS = 100, 10_000
 CLASS_LEVEL = 0.01
@@ -86,6 +86,7 @@ class RateDistortionTest(TrendedTest):
             p, by_slope = bootstrap_tail(slopes, evidence, search, draws), slopes > 0
         else:
             p, by_slope = _gaussian_tail(slopes, evidence, search, combined)
+        summary: dict[str, Any] = inflation(slopes, p)
         q = q_values(p := corrected(p))
         called = q <= self.alpha
         cut_off = slopes.min(where=called & by_slope, initial=np.inf)
@@ -96,7 +97,7 @@ class RateDistortionTest(TrendedTest):
             return curves.chosen(slopes[features].clip(None, price) * (1 - 1e-9))
 
         classes = model_classes(evidence, called, search, choose)
-        summary = {"search": search, "combined": combined, "slope": None if np.isinf(cut_off) else cut_off}
+        summary |= {"search": search, "combined": combined, "slope": None if np.isinf(cut_off) else cut_off}
         return Decisions(slopes, p, q, called, classes, summary | class_summary(classes, called))
 
 

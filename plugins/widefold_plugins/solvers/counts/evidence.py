@@ -8,15 +8,18 @@ import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from widefold import Indices, Matrix, Vector
+from widefold.numerics import reciprocal
 from widefold_plugins.solvers.counts.glm import CountFit
 from widefold_plugins.solvers.counts.models import CountModel, columns_of
+from widefold_plugins.solvers.linear.fit import Projector
 from widefold_plugins.solvers.linear.prior import Prior
 from widefold_plugins.solvers.linear.shuffles import shuffled_columns
 from widefold_plugins.solvers.linear.strata import Stratum
-from widefold_plugins.solvers.linear.tails import SMALLEST_P, upper_tail
+from widefold_plugins.solvers.linear.tails import SMALLEST_P, critical_gain, upper_tail
 
-MOST_REFITS, REFITTED_CELLS = 40, 15_000_000
-"""The shuffles together cost at most so many fits of every feature, or of so many counts."""
+SHUFFLING_WORK, COLUMNS_PER_LOG = 200_000_000, 8
+"""Counts times columns in all the shuffles' fits. A count's logarithms cost as much as eight columns."""
+CHANGED = 0.002
 EVERY = slice(None)
 
 
@@ -75,24 +78,38 @@ class CountTest:
         return np.where(np.isnan(size), np.nan, p.clip(None, 1))
 
     def shuffled_p(self) -> Iterator[Matrix]:
-        """The model is refitted for each shuffle, so each takes a sample of the features."""
-        if (shuffled := shuffled_columns(self.stratum, self.seed)) is None:
+        """The shuffled columns take the real ones' place: beside them, a lone huge count in a small class
+        would be fitted already, and missing from the null. Each refit takes a sample of the features."""
+        shuffled, model = shuffled_columns(self.stratum, self.seed), self.model
+        if shuffled is None or not (pool := self._unchanged()).size:
             return
-        model, rng = self.model, np.random.default_rng(self.seed)
         shuffled = shuffled[model.counts.summed.firsts] if model.counts.summed else shuffled
-        (units, shuffles, _), width = shuffled.shape, len(model.dispersions)
-        fits = np.clip(REFITTED_CELLS // units, width, MOST_REFITS * width)
-        p = np.empty((shuffles, -(-fits // shuffles)))
+        (units, shuffles, _), rng = shuffled.shape, np.random.default_rng(self.seed)
+        fits = max(SHUFFLING_WORK // (units * (COLUMNS_PER_LOG + self.columns.shape[1])), len(pool))
+        p = np.empty((shuffles, min(fits // shuffles + 1, len(pool))))
         for at in range(shuffles):
-            some = rng.choice(width, p.shape[1], replace=False)
-            columns = np.hstack([self.columns, shuffled[:, at]])
-            fit = model.counts.of_features(some).fit(columns, model.dispersions[some], model.fit.means[some])
-            p[at] = self._f_test(model.fit.deviance[some], fit, some)[1]
+            some = rng.choice(pool, p.shape[1], replace=False)
+            columns, start = (
+                np.hstack([self.columns[:, : -self.count], shuffled[:, at]]),
+                self.without.means[some],
+            )
+            fit = model.counts.of_features(some).fit(columns, model.dispersions[some], start)
+            p[at] = self._f_test(self.without.deviance[some], fit, some)[1]
         yield p
+
+    def _unchanged(self) -> Indices:
+        """The features that may serve for the null, by an F test of Pearson's residuals. One count, however
+        far out, cannot make that significant."""
+        means, projector = self.without.means, Projector(self.stratum, np.arange(len(self.stratum.columns)))
+        spread = np.sqrt(means + self.model.dispersions[:, None] * means**2)
+        scores, variance = projector.split(((self.model.counts.values - means) * reciprocal(spread)).T)
+        return np.flatnonzero(
+            (scores**2).sum(axis=0) < variance * critical_gain(CHANGED, self.count, projector.dof)
+        )
 
     def _factors(self, fit: CountFit, features: Indices | slice) -> Vector:
         prior = self.model.prior
-        return prior.posterior(fit.deviance / fit.dof.clip(1), fit.dof, prior.variance[features])
+        return prior.posterior(fit.scatter(self.model.sparse), fit.dof, prior.variance[features])
 
     def _f_test(self, before: Vector, fit: CountFit, features: Indices | slice) -> tuple[Vector, Vector]:
         """Of the fall in deviance from `before` to this fit."""

@@ -21,12 +21,18 @@ class CountFit:
     moves: Matrix
     """Features by columns: the coefficients, less those of the start. NaN if a column adds nothing."""
     deviance: Vector
+    pearson: Vector
+    """Pearson's chi-square."""
     dof: Vector
     """Zeros that are fitted exactly say nothing of the noise, and do not count."""
     log_determinant: Vector
     """Of the information."""
     last_information: Vector
     """One over the variance of the last coefficient."""
+
+    def scatter(self, sparse: bool) -> Vector:
+        """The variance, over what the model expects. The deviance of sparse counts hardly shows it."""
+        return (self.pearson if sparse else self.deviance) / self.dof.clip(1)
 
 
 def fit_counts(
@@ -35,11 +41,9 @@ def fit_counts(
     """Features by units. The logarithms of the means move from the start's, along the columns and by a
     level for each block. So the start holds any offset, and a count that starts at zero is left out."""
     means, moves = np.array(start, order="C"), np.zeros((len(counts), columns.shape[1]))
-    found = np.empty((4, len(counts)))
-    counts, dispersions, blocks = (
-        np.require(a, requirements=["C", "W"]) for a in (counts, dispersions, blocks)
-    )
-    _fit_each(counts, means, dispersions, np.array(columns.T, order="C"), blocks, moves, found)
+    found = np.empty((5, len(counts)))
+    counts = np.require(counts, requirements=["C", "W"])
+    _fit_each(counts, means, dispersions, np.array(columns.T, order="C"), blocks.copy(), moves, found)
     return CountFit(means, moves, *found)
 
 
@@ -77,11 +81,12 @@ def _fit_each(
             if promised < CONVERGED:
                 break
 
-        deviance, dof, log_determinant = 0.0, 0, 0.0
+        deviance, pearson, dof, log_determinant = 0.0, 0.0, 0, 0.0
         for i in range(units):
             informs = y[i] > 0 or mean[i] > CONVERGED
             weights[i] = informs * mean[i] / (1 + dispersion * mean[i])
             dof += informs
+            pearson += weights[i] * (y[i] / mean[i] - 1) ** 2 if informs else 0.0
             deviance -= (y[i] + 1 / dispersion) * np.log((1 + dispersion * y[i]) / (1 + dispersion * mean[i]))
             deviance += y[i] * np.log(y[i] / mean[i]) if y[i] > 0 else 0.0
         _factorise(columns, blocks, weights, totals, levels, centred, lower)
@@ -93,8 +98,9 @@ def _fit_each(
                 dof, log_determinant = dof - 1, log_determinant + 2 * np.log(lower[j, j])
             else:
                 moves[feature, j] = np.nan
-        found[0, feature], found[1, feature], found[2, feature] = max(2 * deviance, 0.0), dof, log_determinant
-        found[3, feature] = lower[-1, -1] ** 2 if size else np.nan
+        found[0, feature], found[1, feature] = max(2 * deviance, 0.0), pearson
+        found[2, feature], found[3, feature] = dof, log_determinant
+        found[4, feature] = lower[-1, -1] ** 2 if size else np.nan
 
 
 @kernel
@@ -144,7 +150,7 @@ def _newton_step(
     step: Vector,
     change: Vector,
 ) -> float:
-    """Fills in the step of the coefficients and the change of the log means. Gives the fall that it promises."""
+    """Fills in the coefficients' step and the log means' change. Gives the fall that it promises."""
     size, units = centred.shape
     _block_sums(slopes, blocks, levels)
     for block in range(len(totals)):

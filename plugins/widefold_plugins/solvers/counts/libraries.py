@@ -24,6 +24,8 @@ class Libraries:
     counts: Matrix
     """Units by those features, with NaN for what is missing."""
     sizes: Vector
+    sparse: bool
+    """Whether a count above zero is typically small, as in spots and cells."""
 
     @classmethod
     def of(cls, experiment: Experiment, min_count: float | None) -> Self:
@@ -33,16 +35,19 @@ class Libraries:
             raise InputError("some values are negative, or all are zero. Give counts, or use test.moderated.")
         some = counts[:, counts.any(axis=0)][:, :: counts.size // MOST_CELLS_READ + 1]
         typical = float(np.median(some[some > 0]))
+        sparse = typical < DEEP_COUNT
         least = min(DEEP_COUNT, max(typical, 1)) if min_count is None else min_count
-        features = _counted(counts, least, _smallest_condition(experiment))
+        # Sparse counts are mostly zero even where a feature is expressed.
+        units = min(_smallest_condition(experiment), LARGE_CONDITION if sparse else np.inf)
+        features = _counted(counts, least, units)
         kept = counts.take(features, axis=1)
         sizes = kept.sum(axis=1)
         # Among counts of one or two, TMM's ratios tell more of the depth than of the composition.
-        if typical >= DEEP_COUNT:
+        if not sparse:
             reference = reference_sample(kept, sizes)
             factors = np.array([tmm_factor(unit, reference) for unit in kept])
             sizes *= factors / np.exp(np.log(factors).mean())
-        return cls(features, kept if counts is x else x.take(features, axis=1), sizes)
+        return cls(features, kept if counts is x else x.take(features, axis=1), sizes, sparse)
 
     def log_cpm(self) -> Matrix:
         cpm = self.counts / np.where(self.sizes > 0, self.sizes, np.nan)[:, None]

@@ -1,6 +1,6 @@
 """A stratum's negative binomial model, with a dispersion that follows the features' abundance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,8 +13,8 @@ from widefold_plugins.solvers.linear.groups import Groups
 from widefold_plugins.solvers.linear.prior import Prior, fit_prior
 from widefold_plugins.solvers.linear.strata import Stratum
 
-LOG_DISPERSIONS = np.linspace(np.log(1e-4), np.log(25), 13)
-FEATURES_FOR_TREND, CELLS_FOR_TREND, FEWEST_FOR_TREND = 2000, 50_000, 200
+LOG_DISPERSIONS = np.linspace(np.log(1e-4), np.log(25), 11)
+FEATURES_FOR_TREND, CELLS_FOR_TREND, FEWEST_FOR_TREND = 2000, 20_000, 200
 KNOTS = 30
 PRIOR_COUNT = 0.125
 """Added for the effects alone, so that a condition without counts has a finite one."""
@@ -51,12 +51,16 @@ class Counts:
         return type(self)(self.values + added, self.sizes + 2 * added, self.blocks, self.summed)
 
     def fit(self, columns: Matrix, dispersions: Vector, start: Matrix | None = None) -> CountFit:
-        """By default from each block's own rate."""
-        if start is None:
-            blocks = Groups(self.blocks)
-            rates = blocks.sums(self.values.T) / blocks.sums(self.sizes.T).clip(1e-300)
-            start = self.sizes * rates[self.blocks].T
-        return fit_counts(self.values, start, dispersions, columns, self.blocks)
+        """By default from least squares on the logarithms, and the coefficients are then the `moves`."""
+        if start is not None:
+            return fit_counts(self.values, start, dispersions, columns, self.blocks)
+        blocks = Groups(self.blocks)
+        logs = np.log((self.values + 0.5) / np.where(self.sizes, self.sizes, self.sizes.max()))
+        slopes = logs @ np.linalg.pinv(blocks.deviations(columns), rtol=1e-9).T
+        start = self.sizes * np.exp(slopes @ blocks.deviations(columns).T)
+        start *= (blocks.sums(self.values.T) / blocks.sums(start.T).clip(1e-300))[self.blocks].T
+        fit = fit_counts(self.values, start, dispersions, columns, self.blocks)
+        return replace(fit, moves=fit.moves + slopes)
 
 
 def columns_of(stratum: Stratum) -> Matrix:
@@ -74,13 +78,15 @@ class CountModel:
     fit: CountFit
     prior: Prior
     """Of the factors."""
+    sparse: bool
 
     @classmethod
     def of(cls, libraries: Libraries, stratum: Stratum, abundance: Vector) -> Self:
         counts, columns = Counts.of(libraries, stratum), columns_of(stratum)
         dispersions = _trended_dispersions(counts, columns, abundance)
         fit = counts.fit(columns, dispersions)
-        return cls(counts, dispersions, fit, fit_prior(fit.deviance / fit.dof.clip(1), fit.dof, abundance))
+        prior = fit_prior(fit.scatter(libraries.sparse), fit.dof, abundance)
+        return cls(counts, dispersions, fit, prior, libraries.sparse)
 
 
 def _trended_dispersions(counts: Counts, columns: Matrix, abundance: Vector) -> Vector:

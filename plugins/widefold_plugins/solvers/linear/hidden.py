@@ -14,7 +14,7 @@ ROUNDS, BIWEIGHT, NORMAL_MAD = 30, 3.0, 0.6745
 
 
 def principal_components(x: Matrix, count: int) -> Matrix:
-    """Of the standardized features. Unlike hidden factors, they take whatever the design would explain too."""
+    """Of the standardized features. Unlike hidden factors, they also take what the design explains."""
     values = _centred(x)
     if count > min(values.shape) - 2:
         raise InputError(f"{count} principal components are too many for this matrix. Ask for fewer.")
@@ -76,4 +76,4 @@ def _robust_slopes(columns: Matrix, values: Vector) -> Vector:
         misses = values - columns @ slopes
         limit = max(BIWEIGHT * np.median(np.abs(misses)) / NORMAL_MAD, 1e-100)
         weights = (1 - (misses / limit) ** 2).clip(0) ** 2
-    return slopes
+    return slopes.astype(float)

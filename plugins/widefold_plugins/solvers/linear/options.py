@@ -104,7 +104,8 @@ class Designed(Method):
     def _codings(self, data: Data, names: list[str]) -> dict[str, Coding]:
         if isinstance(self.coding, str):
             return dict.fromkeys(names, self.coding)
-        return dict.fromkeys(names, "treatment") | self._by_column("coding", self.coding, data, names)
+        stated = self._by_column("coding", self.coding, data, names)
+        return {name: stated.get(name, "treatment") for name in names}
 
     def _first_levels(self, data: Data, names: list[str]) -> dict[str, tuple[str, ...]]:
         """Those that `levels` lists, and then those of a column that came with an order of its own."""

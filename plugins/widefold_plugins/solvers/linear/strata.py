@@ -71,8 +71,8 @@ def stratum_of_contrast(design: Design, contrast: Contrast) -> Stratum:
             parts[contrast.name] = columns @ along[:, None] / (along @ along)
             return _stratum(design, kind, parts, [0])
     raise InputError(
-        f"the contrast {contrast.name!r} is zero in this design, or mixes a comparison within groups with one "
-        "between them. Add the interaction that it needs, or use `keep` to analyse one condition."
+        f"the contrast {contrast.name!r} is zero in this design, or mixes a comparison within groups with "
+        "one between them. Add the interaction that it needs, or use `keep` to analyse one condition."
     )
 
 
