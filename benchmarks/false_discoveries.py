@@ -3,7 +3,8 @@
     python benchmarks/false_discoveries.py [DATA_SETS] [SCENARIO ...]
 
 A data set has 5,000 genes, of which 1,000 change. Under the complete null there are 500 genes and ten
-times as many data sets, and the false discovery rate is the share of them with any call.
+times as many data sets, and the false discovery rate is the share of them with any call. The p-values
+are the textbook's, without calibration.
 """
 
 import sys
@@ -140,10 +141,11 @@ SCENARIOS = {
 def calls(name: str, scenario: Scenario, data: Data) -> np.ndarray:
     """Levels by genes."""
     method, settings = TESTS[name]
-    found = method(**scenario.design, **settings, alpha=LEVELS[0]).test(data)
+    settings = scenario.design | settings | {"calibrate": False}
+    found = method(**settings, alpha=LEVELS[0]).test(data)
     if found.summary["controls_fdr"]:
         return column(found, "q") <= np.array(LEVELS)[:, None]
-    later = [method(**scenario.design, **settings, alpha=level).test(data).called for level in LEVELS[1:]]
+    later = [method(**settings, alpha=level).test(data).called for level in LEVELS[1:]]
     return np.array([found.called, *later])
 
 

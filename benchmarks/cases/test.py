@@ -73,7 +73,14 @@ CASES = [
     per_feature(
         {"use": "test.moderated", "trend": True}, limma("eBayes(lmFit(y, design), trend = TRUE)"), "(trend)"
     ),
-    per_feature({"use": "test.moderated", "calibrate": True}, {}, "(calibrated)"),
+    Case(
+        {"use": "test.moderated"} | NESTED,
+        course,
+        [(36, 20_000)],
+        lambda test, data: test.test(data),
+        {},
+        "(calibrated)",
+    ),
     Case(
         {"use": "test.counts"} | TEXTBOOK,
         count_course,

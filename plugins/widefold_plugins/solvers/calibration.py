@@ -11,9 +11,10 @@ from widefold import Matrix, Vector
 
 TAIL = 0.05
 """Only the null's p-values below this are looked at."""
-STANDARD_ERRORS, BY_CHANCE = 3.0, 5e-4
-"""What it takes to believe that the null exceeds the textbook's, from many values or from a few."""
-TOLERATED = 1.15
+STANDARD_ERRORS, TOLERATED = 3.0, 1.15
+"""A share is believed if it is this surely past this multiple of the textbook's."""
+BY_CHANCE = 5e-4
+"""Or if the textbook's null would so rarely let as many shuffles reach its level."""
 SMALLEST = 1e-300
 
 
@@ -28,7 +29,7 @@ class Correction:
     shuffles: int = 0
 
     @classmethod
-    def of(cls, null: Iterable[Matrix]) -> Self:
+    def of(cls, null: Iterable[Matrix], by_chance: float = BY_CHANCE) -> Self:
         """From blocks of p-values, shuffles by features, with NaN where there is none. All are pooled."""
         tails, owners, total, shuffles = [np.empty(0)], [np.empty(0, int)], 0, 0
         for p in null:
@@ -45,7 +46,7 @@ class Correction:
         below = np.bincount(cells, minlength=len(levels) * shuffles).reshape(-1, shuffles).cumsum(axis=0)
         # Features are correlated, so it is the shuffles that tell how sure a share is.
         shares, errors = below.sum(axis=1) / total, below.std(axis=1) * np.sqrt(shuffles) / total
-        too_often = gammainc(np.count_nonzero(below, axis=1), levels * total) < BY_CHANCE
+        too_often = gammainc(np.count_nonzero(below, axis=1), levels * total) < by_chance
         shares = np.where(
             too_often | (shares - STANDARD_ERRORS * errors > TOLERATED * levels), shares, levels
         )

@@ -1,5 +1,6 @@
 from pydantic import Field
 
+from widefold_plugins.solvers.calibration import Correction
 from widefold_plugins.solvers.counts.evidence import CountEvidence, CountTest
 from widefold_plugins.solvers.counts.libraries import Libraries
 from widefold_plugins.solvers.counts.models import CountModel
@@ -7,6 +8,9 @@ from widefold_plugins.solvers.linear.experiment import Experiment
 from widefold_plugins.solvers.linear.strata import Stratum
 from widefold_plugins.test.contrasted import ContrastedTest
 from widefold_plugins.test.per_feature import Models
+
+BY_CHANCE = 0.03
+"""This test's null is only approximate and its shuffles are dear, so less evidence corrects it."""
 
 
 class CountsTest(ContrastedTest[CountEvidence]):
@@ -27,6 +31,9 @@ class CountsTest(ContrastedTest[CountEvidence]):
     min_count: float | None = Field(None, ge=0)
     """A feature must reach this count, at the median depth, in about as many units as the smallest
     condition has. By default 10, or the median of the counts above zero if that is less."""
+
+    def correction(self, evidence: CountEvidence) -> Correction:
+        return Correction.of(evidence.shuffled_p(), BY_CHANCE) if self.calibrate else Correction()
 
     def models(self, experiment: Experiment) -> Models[CountEvidence]:
         libraries = Libraries.of(experiment, self.min_count)

@@ -26,7 +26,7 @@ class LinearTest(PerFeatureTest[Evidence]):
         means = feature_means(data)
         if data.has_missing:
             means[np.isnan(data.x).all(axis=0)] = np.nan
-        return Models(np.arange(len(means)), means, lambda: data.x, test, _notes(data))
+        return Models(slice(None), means, lambda: data.x, test, _notes(data))
 
     def model_summary(self, evidence: Evidence) -> dict[str, Any]:
         if self.moderation() == "none":

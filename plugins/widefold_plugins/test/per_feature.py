@@ -31,6 +31,7 @@ from widefold_plugins.solvers.linear.prior import Prior
 from widefold_plugins.solvers.linear.strata import Stratum
 
 MOST_FACTORS = 100
+FEATURES_FOR_MEDIAN = 50_000
 
 
 class Tested(Protocol):
@@ -53,7 +54,7 @@ Kind = TypeVar("Kind", bound=Tested)
 class Models(Generic[Kind]):
     """A test's model of each feature that it takes."""
 
-    features: Indices
+    features: Indices | slice
     means: Vector
     log_values: Callable[[], Matrix]
     """Units by features, on a scale on which effects add."""
@@ -161,7 +162,8 @@ def directions(effects: Vector, called: Mask) -> dict[str, int]:
 
 def inflation(statistic: Vector, p: Vector) -> dict[str, float | None]:
     """Genomic control's lambda: the median p-value as a chi-square, over what chance gives."""
-    p = p[(statistic > 0) & (p >= 0)]
+    some = slice(None, None, len(p) // FEATURES_FOR_MEDIAN + 1)
+    p = p[some][(statistic[some] > 0) & (p[some] >= 0)]
     return {"inflation": float(chdtri(1, max(np.median(p), 1e-300)) / chdtri(1, 0.5)) if p.size else None}
 
 
