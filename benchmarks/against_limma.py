@@ -105,9 +105,8 @@ def against_edger(root: Path) -> None:
             called = results.findings[0][0].test(results.data).called
             seconds = time.process_time() - started
         theirs, ours = set(table.index[table.q <= 0.05]), set(results.data.features[called])
-        print(
-            f"| {name} | {len(theirs):,} | {len(ours):,} | {len(ours & theirs):,} | {table.seconds.max():.2f} | {seconds:.3f} |"
-        )
+        calls = " | ".join(f"{len(features):,}" for features in (theirs, ours, ours & theirs))
+        print(f"| {name} | {calls} | {table.seconds.max():.2f} | {seconds:.3f} |")
 
 
 if __name__ == "__main__":
