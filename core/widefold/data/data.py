@@ -46,6 +46,8 @@ class Data:
     covariates: Covariates | None = None
     annotations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """What is known of the features: under each column's name, the text for each feature's id."""
+    orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The levels of each of the sheet's columns that came with an order."""
     assay: Assay | None = None
     """What was measured, whatever the steps have made of it since. None for a bare array."""
 

@@ -54,6 +54,7 @@ def load_study(workflow: Workflow, plugins: Plugins, given: Given) -> Study:
         covariates=covariates,
         annotations=inputs.annotations,
         assay=assay,
+        orders=sheet.orders,
     )
     notes += left_out
     if copies:

@@ -3,13 +3,9 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from widefold import RAW_SCALES, Data, InputError, Mask, Matrix, Normalizer, State, Vector, listed
+from widefold import RAW_SCALES, Data, InputError, Matrix, Normalizer, State, Vector, listed
 from widefold_plugins.normalize.cells import first_cell
-from widefold_plugins.solvers.levels import steady_features
-
-# The shares that TMM trims from each end.
-RATIO_TRIM = 0.3
-ABUNDANCE_TRIM = 0.05
+from widefold_plugins.solvers.tmm import reference_sample, tmm_factor
 
 
 class Cpm(Normalizer):
@@ -46,11 +42,7 @@ class Cpm(Normalizer):
         counted = totals > 0
         if not counted.any():
             raise InputError("every count is zero. Check the matrix.")
-        state = {"reference": _reference(counts, totals)} if self.tmm else {}
-        if self.tmm and self.steady:
-            # TMM passes over the features that its reference lacks.
-            steady = np.isin(np.arange(len(data.features)), steady_features(counts, logs=False)["columns"])
-            state["reference"] = state["reference"] * steady
+        state = {"reference": reference_sample(counts, totals, self.steady)} if self.tmm else {}
         factors = self._factors(state, counts)[counted]
         centre = np.exp(np.log(factors).mean())
         return state | {
@@ -75,7 +67,7 @@ class Cpm(Normalizer):
     def _factors(self, state: State, counts: Matrix) -> Vector:
         if not self.tmm:
             return np.ones(len(counts))
-        return np.array([_tmm_factor(sample, state["reference"]) for sample in counts])
+        return np.array([tmm_factor(sample, state["reference"]) for sample in counts])
 
     def notes(self, state: State) -> list[str]:
         empty = state["empty"]
@@ -94,34 +86,3 @@ def _counts(data: Data) -> Matrix:
             "Give raw counts, or remove this step if the values are normalized already."
         )
     return counts
-
-
-def _reference(counts: Matrix, totals: Vector) -> Vector:
-    """The sample whose upper quartile is the most typical; in sparse data, the best covered."""
-    rows, seen = np.flatnonzero(totals), counts.any(axis=0)
-    quartiles = np.array([np.quantile(np.sort(counts[row][seen]), 0.75) for row in rows]) / totals[rows]
-    if np.median(quartiles) == 0:
-        return counts[np.argmax([np.sqrt(sample).sum() for sample in counts])]
-    return counts[rows[np.abs(quartiles - quartiles.mean()).argmin()]]
-
-
-def _tmm_factor(sample: Vector, reference: Vector) -> float:
-    total, reference_total = sample.sum(), reference.sum()
-    shared = np.flatnonzero((sample > 0) & (reference > 0))
-    if len(shared) < 2:
-        return 1.0
-    share, reference_share = sample[shared] / total, reference[shared] / reference_total
-    ratios, abundances = np.log2(share / reference_share), np.log2(share) + np.log2(reference_share)
-    kept = np.flatnonzero(_middle(ratios, RATIO_TRIM) & _middle(abundances, ABUNDANCE_TRIM))
-    variances = (1 / share[kept] - 1) / total + (1 / reference_share[kept] - 1) / reference_total
-    return float(2 ** np.average(ratios[kept], weights=1 / variances)) if kept.size else 1.0
-
-
-def _middle(values: Vector, trim: float) -> Mask:
-    """What trimming leaves. A run of ties stays or goes together, by its middle rank."""
-    ordered, cut = np.sort(values), int(len(values) * trim)
-    first, last = cut, len(values) - 1 - cut
-    low, high = edges = ordered[[first, last]]
-    middle_ranks = (ordered.searchsorted(edges, "left") + ordered.searchsorted(edges, "right") - 1) / 2
-    above = values >= low if middle_ranks[0] >= first else values > low
-    return above & (values <= high if middle_ranks[1] <= last else values < high)
