@@ -90,7 +90,7 @@ def test_three_classes_get_all_pairs_from_the_recipe(tmp_path):
     x, y = shifted(n=60, class_count=3, shift=3)
     section = write_study(tmp_path, x, y=np.array(list("ABC"))[y])
     files = {role: tmp_path / section[role] for role in ("matrix", "samples")}
-    step = write_workflow(tmp_path / "workflow.toml", files, {"response": "y"}).steps[-1].settings
+    step = write_workflow(tmp_path / "workflow.toml", files | {"response": "y"}).steps[-1].settings
     results = widefold.run(workflow_of(section, step | {"alpha": 0.001}))
     counts = [
         (one["contrast"], one["up"], one["down"]) for one in results.summary["analyses"][0]["contrasts"]

@@ -5,7 +5,9 @@ from scipy import optimize, stats
 from designed import counts
 from support import data_of
 from widefold import InputError
+from widefold_plugins.solvers.counts import libraries
 from widefold_plugins.solvers.counts.glm import fit_counts
+from widefold_plugins.solvers.tmm import reference_sample
 from widefold_plugins.test.counts import CountsTest
 
 CLASS, SUBJECT = np.arange(12) % 3, np.arange(12) // 3
@@ -55,7 +57,9 @@ def test_the_fit_is_the_maximum_of_the_likelihood():
         ),
     ],
 )
-def test_agrees_with_edger(group, called, overall, effects, pair, treat):
+def test_agrees_with_edger(group, called, overall, effects, pair, treat, monkeypatch):
+    # edgeR's TMM compares all the features, and not the steadier half.
+    monkeypatch.setattr(libraries, "reference_sample", lambda *given, steady: reference_sample(*given, False))
     found, least = (
         CountsTest(calibrate=False, contrasts="c2 - c1", fold_change=fold).test(
             data_of(COUNTS, CLASS, group=group)
