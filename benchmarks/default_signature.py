@@ -1,93 +1,86 @@
-"""Compares candidate default workflows with scikit-learn's usual recipes, on the same folds.
+"""Compares the signature that `init` writes with the usual tools, on the same folds. Prints Markdown tables.
 
-    python benchmarks/default_signature.py DATA_FOLDER [CACHE.json]
+    python benchmarks/default_signature.py DATA_FOLDER [classes] [survival] [numeric] [genes]
 
 DATA_FOLDER has a folder for each study in signature/studies.py, with matrix.tsv.gz and samples.csv.
-The recipes take several minutes, so their scores can be kept in a cache file.
 """
 
-import json
 import sys
-import warnings
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import balanced_accuracy_score
 
 import widefold
-from signature.recipes import predicted, recipes
-from signature.studies import Study, real, simulated
+from harness import data_of
+from signature.peers import predictions
+from signature.studies import Study, studies
+from widefold_plugins.recipes.signature import signature
 
-# The default was chosen on the real studies and on other seeds than these.
-SEEDS = range(100, 103)
-SHORT, REACHING_ALL = [10, 20, 50, 100, 200], [2, 5, 10, 20, 50, 100, 200, "all"]
-
-
-def steps(screen: str, sizes: list[Any], classifier: str, winsorize: bool = False) -> list[dict[str, Any]]:
-    names = ["normalize.winsorize"] * winsorize + ["normalize.standardize", f"screen.{screen}"]
-    return [
-        *({"use": name} for name in names),
-        {"use": "size.top", "tune": {"k": sizes}},
-        {"use": f"classify.{classifier}"},
-    ]
+REPEATS, HEAVIEST = 2, 10
+# The steps that widefold 0.1 wrote for classes.
+ONE_SIZE = [
+    *({"use": name} for name in ("normalize.winsorize", "normalize.standardize", "screen.whitened")),
+    {"use": "size.top", "tune": {"k": [2, 5, 10, 20, 50, 100, 200, "all"]}},
+    {"use": "classify.lda"},
+]
 
 
-CANDIDATES = {
-    "default": steps("whitened", REACHING_ALL, "lda", winsorize=True),
-    "no winsorizing": steps("whitened", REACHING_ALL, "lda"),
-    "10 to 200": steps("whitened", SHORT, "lda", winsorize=True),
-    "no shrinkage": [
-        *steps("whitened", REACHING_ALL, "lda", True)[:-1],
-        {"use": "classify.lda", "shrinkage": 0},
-    ],
-    "screen.f": steps("f", REACHING_ALL, "lda", winsorize=True),
-    "screen.mv": steps("mv", REACHING_ALL, "lda", winsorize=True),
-    "screen.wls": steps("wls", REACHING_ALL, "lda", winsorize=True),
-    "classify.dwd": steps("whitened", REACHING_ALL, "dwd", winsorize=True),
-}
+def default(study: Study, seed: int, repeats: int) -> widefold.Results:
+    y = (
+        np.column_stack([study.sheet["y"], study.sheet["event"]])
+        if "event" in study.sheet
+        else study.sheet["y"]
+    )
+    recipe = signature(data_of(study.x, y), can_tune=True, most=None)
+    steps = [entry.settings for entry in recipe if entry.section == "step"]
+    return study.run(steps, seed, repeats=repeats, choose="average")
 
 
-def run(study: Study, chosen: list[dict[str, Any]]) -> widefold.Results:
-    columns = {"y": study.y} | ({} if study.group is None else {"group": study.group})
-    data = {"response": "y"} | ({} if study.group is None else {"group": "group"})
-    workflow = {"data": data, "step": chosen, "validate": {"repeats": study.repeats, "permutations": 0}}
-    return widefold.run(workflow, matrix=study.x, samples=columns)
-
-
-def recipe_scores(study: Study, folds: np.ndarray) -> dict[str, float]:
-    return {
-        name: np.mean(
-            [balanced_accuracy_score(study.y, predicted(*recipe, study.x, study.y, f)) for f in folds]
+def row(study: Study) -> dict[str, float]:
+    results = default(study, 0, REPEATS)
+    labels, scores = results.data.response, []
+    for fold in results.tables["predictions"]["fold"].reshape(REPEATS, -1) - 1:
+        found = predictions(study, fold)
+        as_scores = {
+            name: np.eye(len(labels.classes))[values.astype(int)] if labels.classes else values[:, None]
+            for name, values in found.items()
+        }
+        scores.append(
+            {
+                name: labels.outcome.lead.of_study(widefold.Predictions(labels.values, values[None], fold))
+                for name, values in as_scores.items()
+            }
         )
-        for name, recipe in recipes(study.x.shape[1]).items()
-    }
+    cells = pd.DataFrame(scores).mean().to_dict()
+    if labels.classes:
+        cells["one size"] = study.run(ONE_SIZE, repeats=REPEATS).typed_summary.score.value
+    cells["default"] = results.typed_summary.score.value
+    ours, other = (
+        set(one.tables["features"]["feature"][one.signature_rows[:HEAVIEST]])
+        for one in (results, default(study, 1, REPEATS))
+    )
+    facts = {"features": results.typed_summary.signature_size, "same ten": len(ours & other)}
+    return {name: 100 * score for name, score in cells.items()} | facts
 
 
-def main(folder: str, cache: str | None = None) -> None:
-    warnings.simplefilter("ignore")
-    known = json.loads(Path(cache).read_text()) if cache and Path(cache).exists() else {}
-    rows = []
-    for number, study in enumerate([*real(Path(folder)), *simulated(SEEDS)]):
-        runs = {name: run(study, chosen) for name, chosen in CANDIDATES.items()}
-        if (key := f"{number} {study.name}") not in known:
-            known[key] = recipe_scores(
-                study, runs["default"].tables["predictions"]["fold"].reshape(study.repeats, -1)
+def main(folder: str, *kinds: str) -> None:
+    for kind in kinds or ("classes", "survival", "numeric", "genes"):
+        found = list(studies(Path(folder), kind))
+        table = pd.DataFrame({study.name + " *" * study.set_aside: row(study) for study in found}).T
+        aside = np.array([study.set_aside for study in found])
+        means = pd.DataFrame({"mean": table.mean(), "mean of those set aside": table[aside].mean()}).T
+        print(f"\n| {kind} |", " | ".join(table), "|\n" + "|---" * (table.shape[1] + 1) + "|")
+        for name, cells in table.iterrows():
+            print(
+                f"| {name} |",
+                " | ".join(
+                    [*(f"{cell:.1f}" for cell in cells[:-2]), *(f"{cell:,.0f}" for cell in cells[-2:])]
+                ),
+                "|",
             )
-            if cache:
-                Path(cache).write_text(json.dumps(known))
-        scores = known[key] | {name: r.summary["metrics"]["balanced_accuracy"] for name, r in runs.items()}
-        size = runs["default"].summary["signature_size"]
-        rows.append(
-            {"study": study.name, "size": size, **{name: 100 * score for name, score in scores.items()}}
-        )
-    by_study = pd.DataFrame(rows).groupby("study", sort=False)
-    table = by_study.mean().drop(columns="size")
-    is_real = by_study.size() == 1
-    means = {"real": table[is_real].mean(), "simulated": table[~is_real].mean(), "all": table.mean()}
-    print(table.assign(size=by_study["size"].median()).round(1).to_csv(sep="|"))
-    print(pd.DataFrame(means).round(1).to_csv(sep="|"))
+        for name, cells in means.iterrows():
+            print(f"| {name} |", " | ".join(f"{cell:.1f}" for cell in cells[:-2]), "| | |", flush=True)
 
 
 if __name__ == "__main__":

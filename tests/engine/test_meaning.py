@@ -114,7 +114,7 @@ def test_intervals_are_clopper_pearsons_on_the_number_of_groups(group_size, inde
     group = np.arange(48) // group_size
     x[:, :5] += 0.9 * (group % 2)[:, None]
     summary = run(*SIGNATURE, x=x, y=group % 2, data={"group": "id"}, columns={"id": group}).summary
-    for name, information in {"accuracy": 1, "balanced_accuracy": 1, "auc": 0.75}.items():
+    for name, information in {"accuracy": 1, "balanced_accuracy": 1, "auc": 0.55}.items():
         expected = clopper_pearson(summary["metrics"][name], independent / 1.5 * information)
         assert summary["intervals"][name] == pytest.approx(expected, abs=1e-6), name
     recall = summary["metrics"]["recall"]["1"]

@@ -15,6 +15,8 @@ LEAST_CORRELATION = 0.02
 TEMPERATURE = 3.0
 SMALLEST_SHARE = 0.03
 LONGEST_SHORT_SIGNATURE = 200
+CLEAR_GAIN = 2.0
+"""In standard errors."""
 # Beside covariates, features count for nothing until their squared z statistic passes this.
 LEAST_EVIDENCE = 2.0
 NEWTON_STEPS = 4
@@ -68,7 +70,7 @@ class Evidence:
         return np.einsum("cv,cvik->vik", weights, self._additions)
 
     def _clearly_better(self, first: Matrix, second: Matrix) -> Vector:
-        """By a standard error of the paired losses, in which a group's samples and repeats count as one."""
+        """By the paired losses, in which a group's samples and repeats count as one."""
         blended = np.stack([self._blended(shares * self.factors) for shares in (first, second)])
         blended *= self._agreement(blended)[1][..., None, None]
         ours, theirs = ((self._curvatures * blended / 2 - self._residuals) * blended).sum(axis=-1)
@@ -76,7 +78,7 @@ class Evidence:
         gains = np.add.reduceat(
             (theirs - ours)[:, order], np.unique(self._groups[order], return_index=True)[1], axis=1
         )
-        return gains.mean(axis=1) > gains.std(axis=1) / np.sqrt(gains.shape[1])
+        return gains.mean(axis=1) > CLEAR_GAIN * gains.std(axis=1) / np.sqrt(gains.shape[1])
 
 
 def _in_proportion(merits: Matrix) -> Matrix:

@@ -11,8 +11,8 @@ from widefold.outcomes.intervals import mean_loss, share_interval
 from widefold.outcomes.measure import Measure, Predictions
 from widefold.samples.units import Units
 
-# At chance the AUC has 4/3 of balanced accuracy's variance.
-AUC_INFORMATION = 0.75
+# At chance the AUC has 4/3 of balanced accuracy's variance, and averaging the repeats adds to that.
+AUC_INFORMATION = 0.55
 SMALLEST_PROBABILITY = 1e-15
 # Bounds on the calibration slope, for scores of unit spread. The lower keeps the classes in order.
 FLATTEST, STEEPEST = 1e-3, 1e3
