@@ -1,6 +1,7 @@
 """The hooks of plugins that start a workflow, watch a run or show its results.
 
-Observers get frozen objects and change nothing. One that raises is reported, and the run goes on.
+Observers get frozen objects and change nothing. One that raises is reported, and the run goes on;
+only `widefold_write_files` can stop it.
 The readers' hooks are in `study/hooks.py`, and that which offers methods is in `plugins/manager.py`.
 """
 
@@ -73,6 +74,14 @@ def widefold_progress(progress: Progress) -> None:
 @specification
 def widefold_run_failed(error: BaseException) -> None:
     """The run has stopped, and will not finish: release whatever was held for it."""
+
+
+@specification
+def widefold_write_files(results: Results, plugins: Plugins) -> None:
+    """Add files to `results.folder`, each through `whole_file`. Called only if there is a folder.
+
+    The run is not finished until they are written: an error stops it, and resuming calls this again.
+    """
 
 
 @specification

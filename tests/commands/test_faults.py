@@ -1,16 +1,20 @@
 """Runs that are killed, resumed, short of disk, or aimed at one folder."""
 
 import json
+import os
 import resource
 import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
 import widefold
 from support import command, shifted, workflow_of, write_study
+from widefold.cli import terminal
+from widefold.hooks import Progress
 from widefold_plugins.screen.f import AnovaF
 
 WORKFLOW = """
@@ -137,6 +141,64 @@ def test_a_full_disk_gives_a_message_and_no_partial_file(study):
     assert process.returncode == 2
     assert "Make room" in process.stderr
     assert not (study / "out").exists()
+
+
+@pytest.mark.parametrize("permutations", [0, 19])
+@pytest.mark.parametrize("fault", ["full disk", "kill"])
+def test_a_run_is_not_finished_until_its_report_is_written(study, fault, permutations):
+    (study / "study.toml").write_text(WORKFLOW.replace("5000", str(permutations)))
+    unbroken = widefold.run(study / "study.toml", out=study / "unbroken")
+    # Of a run's files, only the report is larger than this. Python ignores the signal unless told.
+    script = (
+        "import resource, signal, widefold.cli; resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6));"
+        "resource.setrlimit(resource.RLIMIT_CORE, (0, 0));"
+        f"signal.signal(signal.SIGXFSZ, signal.{'SIG_DFL' if fault == 'kill' else 'SIG_IGN'});"
+        "widefold.cli.main()"
+    )
+    process = subprocess.run([sys.executable, "-c", script, *RUN], cwd=study, capture_output=True, text=True)
+    assert process.returncode == (-signal.SIGXFSZ if fault == "kill" else 2)
+    assert fault == "kill" or ("report.html" in process.stderr and "--resume" in process.stderr)
+    assert not summary_in(study / "out")["complete"]
+    widefold.run(study / "study.toml", out=study / "out", resume=True)
+    assert summary_in(study / "out") == summary_in(study / "unbroken")
+    assert unbroken.summary["verdict"]["headline"] in (study / "out/report.html").read_text()
+    assert not list(study.glob("out/.*"))
+
+
+KERNEL = """
+from widefold import kernel
+
+@kernel
+def twice(x):
+    return 2 * x
+
+print(twice(21), sum(twice.stats.cache_hits.values()))
+"""
+
+
+def test_a_damaged_cache_of_kernels_is_compiled_anew(tmp_path):
+    def answer_and_hits():
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.check_output([sys.executable, tmp_path / "twice.py"], env=environment, text=True)
+
+    (tmp_path / "twice.py").write_text(KERNEL)
+    answer_and_hits()
+    for pattern, kept in [("*.nbi", 0), ("*.nbc", 100)]:
+        (file,) = tmp_path.rglob(pattern)
+        file.write_bytes(file.read_bytes()[:kept])
+        assert answer_and_hits() == "42 0\n"
+    assert answer_and_hits() == "42 1\n"
+
+
+def test_redirected_output_gets_a_line_now_and_then(monkeypatch, capsys):
+    clock = iter(range(10**6))
+    monkeypatch.setattr(terminal, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    observer = terminal.Terminal()
+    for second in range(1, 3601):
+        observer.widefold_progress(Progress("Permuting", second / 3600))
+    lines = capsys.readouterr().err.splitlines()
+    assert lines[:2] == ["0:00:10 Permuting: 0%", "0:00:20 Permuting: 1%"]
+    assert 12 < len(lines) < 40
 
 
 def test_too_many_fits_are_refused(tmp_path):

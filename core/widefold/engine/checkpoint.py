@@ -34,6 +34,8 @@ class Checkpoint:
         self._path = folder and folder / FILE_NAME
         self._database: sqlite3.Connection | None = None
         self._permuting = False
+        self.begun = False
+        """Whether the folder holds a checkpoint that this run could be resumed from."""
 
     def open(self, provenance: Provenance) -> None:
         """Starts a checkpoint, or takes up the one that is there if it is of the same run."""
@@ -46,6 +48,7 @@ class Checkpoint:
             require_same_run(Provenance.model_validate_json(stored[0][0]), provenance, self._path.parent)
         else:
             self._ask("INSERT INTO provenance VALUES (?)", provenance.model_dump_json())
+        self.begun = True
 
     def close(self, discard: bool) -> None:
         if self._database and self._path:

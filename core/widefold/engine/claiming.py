@@ -53,8 +53,9 @@ def run_folder(folder: Path | None, resume: bool) -> Iterator[Checkpoint]:
             yield progress
         except BaseException as error:
             would_recur = isinstance(error, InputError | PluginError)
-            progress.close(discard=would_recur and not resumed and not any(folder.glob("[!.]*")))
-            if not would_recur and (folder / checkpoint.FILE_NAME).exists():
+            worthless = would_recur and not resumed and not any(folder.glob("[!.]*"))
+            progress.close(discard=worthless)
+            if progress.begun and not worthless:
                 logger.warning("Stopped. To go on, repeat the command with --resume --out %s", folder)
             raise
         progress.close(discard=True)

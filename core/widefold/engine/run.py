@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -35,6 +36,9 @@ from widefold.study.loading import load_study
 from widefold.study.reading import Given
 from widefold.workflow.schema import Workflow
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 
 class AlreadyFinished(InputError):
     """A run was to be resumed that needs no more work."""
@@ -47,7 +51,7 @@ class Options:
     folder: Path | None = None
     resume: bool = False
     jobs: int | None = None
-    scheduler: str | None = None
+    scheduler: "str | Client | None" = None
     experiment: str | None = None
     run_name: str | None = None
 
@@ -111,17 +115,20 @@ class _Run:
                 if plan
                 else Validation(Choice.untuned(self.grid, None))
             )
-            results = self.fit(validation, notes, complete=not permutes)
+            results = self.fit(validation, notes)
             if results.folder:
                 write_results(results, results.folder)
+            summary = results.typed_summary
             if plan and permutes:
-                summary = self.concluded(self.permute(results.typed_summary, workers, plan), complete=True)
-                results = replace(results, typed_summary=summary)
-                if results.folder:
-                    write_summary(summary, results.folder)
+                summary = self.permute(summary, workers, plan)
+        results = replace(results, typed_summary=self.concluded(summary, complete=True))
+        if results.folder:
+            # The summary on disk says that the run is complete only once every other file is there.
+            self.plugins.collect(hooks.widefold_write_files, results=results, plugins=self.plugins)
+            write_summary(results.typed_summary, results.folder)
         return results
 
-    def fit(self, validation: Validation, notes: list[str], complete: bool) -> Results:
+    def fit(self, validation: Validation, notes: list[str]) -> Results:
         workflow, data = self.workflow, self.study.data
         self.reporter("Fitting all samples")(0)
         fitted = FinalFit(self.grid, validation.choice, data, self.caller)
@@ -140,7 +147,7 @@ class _Run:
             adjusted=fitted.adjusted,
             previews=fitted.previews,
             folder=self.options.folder,
-            typed_summary=self.concluded(summary, complete),
+            typed_summary=self.concluded(summary, complete=False),
         )
 
     def permute(self, summary: Summary, workers: Workers, plan: Plan) -> Summary:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 FAST_MATH = {"reassoc", "contract", "nsz"}
@@ -23,8 +24,25 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(nogil=True, forceinline=True, error_model="numpy", fastmath=FAST_MATH)(function)
     # With nowhere to write, such as a read-only install and home, each run compiles anew.
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _ExpendableCache(function)
     return cast(Function, compiled)
+
+
+class _ExpendableCache(FunctionCache):  # type: ignore[misc]
+    """A damaged file or a full disk costs a compilation. numba's own cache would stop the run."""
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:
+            # Unpickling may raise anything. An empty index lets the new compilation be saved.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: object, data: object) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]

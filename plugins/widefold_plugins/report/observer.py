@@ -9,9 +9,8 @@ if TYPE_CHECKING:
 
 
 @hook
-def widefold_run_finished(results: "Results", plugins: "Plugins") -> None:
-    if results.folder is None:
-        return
+def widefold_write_files(results: "Results", plugins: "Plugins") -> None:
+    assert results.folder
     # Every command loads this module, and most write no report.
     from widefold import whole_file
     from widefold_plugins.report.page import page

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,8 @@ def run(
     run_name: Annotated[str | None, Option(help="The run's name in MLflow. Default: the workflow's.")] = None,
 ) -> None:
     """Run a workflow: validate it, refit it on all samples, and write the results."""
+    # A run gives BLAS one thread. Unless told before numpy loads, it starts one for each core, and they spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from widefold.cli.terminal import Terminal
     from widefold.engine.run import AlreadyFinished
 
