@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from widefold.engine.claiming import new_folder, unfinished_folder
 from widefold.engine.run import Options, execute
@@ -11,6 +11,9 @@ from widefold.results.results import Results
 from widefold.study.reading import Given
 from widefold.workflow.loading import parse_workflow, read_workflow, with_files
 from widefold.workflow.schema import Workflow
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 def run(
@@ -21,7 +24,7 @@ def run(
     out: Path | str | None = None,
     save: bool = False,
     jobs: int | None = None,
-    scheduler: str | None = None,
+    scheduler: "str | Client | None" = None,
     resume: bool = False,
     track: bool = False,
     experiment: str | None = None,
@@ -32,7 +35,8 @@ def run(
 
     Results are written to `out`. Without it they stay in memory, unless `save` or `track` asks for a
     new folder under runs/. `matrix` and `samples` replace the workflow's files, with other files or
-    with data in memory. The other options are those of `widefold run`.
+    with data in memory. `scheduler` is a Dask cluster's address, or a `Client`, which stays open.
+    The other options are those of `widefold run`.
     `plugins` are objects with hooks, besides the installed ones.
     """
     available = Plugins(plugins, without=() if track else ("tracking",))

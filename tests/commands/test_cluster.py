@@ -4,6 +4,9 @@ import importlib
 import os
 import signal
 import socket
+import subprocess
+import sys
+import time
 
 import pytest
 from distributed import Client, LocalCluster
@@ -58,6 +61,39 @@ def test_results_equal_local_ones_though_a_worker_is_killed(cluster, data):
     remote = widefold.run(workflow, scheduler=cluster.scheduler_address, plugins=[Killer()])
     assert not victims
     assert remote.summary | {"seconds": 0} == widefold.run(workflow).summary | {"seconds": 0}
+
+
+def held(client):
+    """What the scheduler and the workers keep for runs."""
+    on_scheduler = client.run_on_scheduler(
+        lambda dask_scheduler: [*dask_scheduler.worker_plugins, *dask_scheduler.plugins]
+    )
+    on_workers = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
+    return [name for names in (on_scheduler, *on_workers) for name in names if name.startswith("widefold")]
+
+
+def test_a_client_serves_as_the_scheduler_and_stays_open(cluster, data):
+    workflow = workflow_of(data, *STEPS)
+    with Client(cluster, set_as_default=False) as client:
+        assert widefold.run(workflow, scheduler=client).metrics.equals(widefold.run(workflow).metrics)
+        assert held(client) == []
+    with pytest.raises(widefold.InputError, match="client is closed"):
+        widefold.run(workflow, scheduler=client)
+
+
+def test_the_matrix_is_freed_when_the_run_is_killed(cluster, data):
+    workflow = workflow_of(data, *STEPS, permutations=10**5)
+    script = f"import widefold; widefold.run({workflow!r}, scheduler={cluster.scheduler_address!r})"
+    with Client(cluster, set_as_default=False) as client:
+        with subprocess.Popen([sys.executable, "-c", script]) as process:
+            while len(held(client)) < 3 and process.poll() is None:
+                time.sleep(0.05)
+            process.kill()
+        assert process.returncode == -signal.SIGKILL
+        deadline = time.monotonic() + 20
+        while held(client) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert held(client) == []
 
 
 def test_a_worker_that_lacks_a_plugin_is_reported(cluster, data, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Runs tasks on a Dask cluster."""
 
+import asyncio
 import logging
 import pickle
 import uuid
@@ -9,7 +10,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import cloudpickle
-from distributed import Client, KilledWorker, Worker, WorkerPlugin, as_completed, get_worker
+from distributed import (
+    Client,
+    KilledWorker,
+    Scheduler,
+    SchedulerPlugin,
+    Worker,
+    WorkerPlugin,
+    as_completed,
+    get_worker,
+)
 
 from widefold.data.data import Data
 from widefold.engine.grid import Grid
@@ -35,6 +45,23 @@ class _Study(WorkerPlugin):
         self.limits.restore_original_limits()
 
 
+class _Release(SchedulerPlugin):
+    """Frees a study once its client is gone, since one that is killed cannot do so itself."""
+
+    def __init__(self, study: str, owner: str) -> None:
+        self.name, self.study, self.owner = study, study, owner
+
+    def remove_client(self, scheduler: Scheduler, client: str) -> None:
+        if client == self.owner:
+            self.releasing = asyncio.create_task(self._release(scheduler))
+
+    async def _release(self, scheduler: Scheduler) -> None:
+        # The client may have died before it sent the study.
+        with suppress(ValueError):
+            await scheduler.unregister_worker_plugin(None, self.study)
+        scheduler.remove_plugin(self.name)
+
+
 @dataclass(frozen=True)
 class DaskExecutor:
     client: Client
@@ -45,8 +72,13 @@ class DaskExecutor:
 
     def execute(self, tasks: dict[int, Task]) -> Iterator[tuple[int, CandidateScores]]:
         numbers = {self.client.submit(_run, self.study, task, pure=False): n for n, task in tasks.items()}
-        for future in as_completed(numbers, loop=self.client.loop):
-            yield numbers.pop(future), future.result()
+        try:
+            for future in as_completed(numbers, loop=self.client.loop):
+                yield numbers.pop(future), future.result()
+        finally:
+            # The user's client outlives a run that is stopped, and would go on with its tasks.
+            for future in numbers:
+                future.release()
 
 
 def _run(name: str, task: Task) -> CandidateScores:
@@ -56,19 +88,17 @@ def _run(name: str, task: Task) -> CandidateScores:
 
 
 @contextmanager
-def connected(address: str, data: Data, grid: Grid) -> Iterator[DaskExecutor]:
-    try:
-        client = Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
-        raise InputError(
-            f"no Dask scheduler answers at {address}. Start one with `dask scheduler`."
-        ) from None
-    name = f"widefold-{uuid.uuid4().hex}"
+def connected(scheduler: str | Client, data: Data, grid: Grid) -> Iterator[DaskExecutor]:
+    client = scheduler if isinstance(scheduler, Client) else _client_of(scheduler)
+    if client.scheduler is None or client.status != "running":
+        raise InputError("the Dask client is closed. Give an open one, or the scheduler's address.")
+    address, name = client.scheduler.address, f"widefold-{uuid.uuid4().hex}"
     try:
         if not client.nthreads():
             logging.getLogger("widefold").warning("Waiting for a worker to join %s.", address)
             client.wait_for_workers(1)
         _require_methods(client, grid)
+        client.register_plugin(_Release(name, client.id))
         client.register_plugin(_Study(data, grid), name=name)
         yield DaskExecutor(client, name)
     except (OSError, CancelledError, KilledWorker) as error:
@@ -77,7 +107,18 @@ def connected(address: str, data: Data, grid: Grid) -> Iterator[DaskExecutor]:
         with suppress(Exception):
             if client.status == "running":
                 client.unregister_worker_plugin(name)
-        client.close()
+                client.unregister_scheduler_plugin(name)
+        if client is not scheduler:
+            client.close()
+
+
+def _client_of(address: str) -> Client:
+    try:
+        return Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"no Dask scheduler answers at {address}. Start one with `dask scheduler`."
+        ) from None
 
 
 def _require_methods(client: Client, grid: Grid) -> None:
