@@ -1,10 +1,13 @@
+import ast
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn
 from sklearn.base import clone
 from sklearn.feature_selection import SelectKBest, f_classif
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -71,6 +74,45 @@ def test_a_pipeline_is_searched_with_batches_routed_to_it():
     assert "alpha=2" in repr(search.best_estimator_)
 
 
+@pytest.mark.parametrize("chained", [False, True])
+def test_a_batch_column_goes_where_scikit_learn_routes_nothing(chained):
+    steps, site = ["batch.mean", "screen.f", "classify.dwd"], np.arange(len(X)) // 2 % 2
+    model = make_pipeline(*map(estimator, steps)) if chained else estimator(steps)
+    x, folds = X + 5 * site[:, None], KFold(2)
+    frame = pd.DataFrame(x, columns=names("gene", x.shape[1])).assign(Batch=site)
+    with sklearn.config_context(enable_metadata_routing=True):
+        # As the column does, the batch is to reach only the first step.
+        for _, later in model.steps[1:] if chained else ():
+            later.set_fit_request(batch=False)
+        expected = [
+            clone(model).fit(x[train], Y[train], batch=site[train]).predict_proba(x[test], batch=site[test])
+            for train, test in folds.split(x)
+        ]
+    assert np.allclose(
+        cross_val_predict(model, frame, Y, cv=folds, method="predict_proba"), np.vstack(expected)
+    )
+    search = GridSearchCV(model, {}, scoring="roc_auc", cv=folds, error_score="raise").fit(frame, Y)
+    assert (search.predict(frame) == Y).mean() > 0.9
+    assert search.n_features_in_ == x.shape[1]
+
+
+def test_covariates_and_groups_are_taken_from_their_columns():
+    age, patient = X[:, 0] + X[:, 9], np.arange(len(X)) // 2
+    roles = {"response_type": "numeric", "covariates": ["age"], "group": "patient"}
+    model, y = estimator(workflow_of(roles, "regress.ridge")), 2 * age + X[:, 1]
+    frame = pd.DataFrame(X, columns=names("gene", X.shape[1])).assign(age=age, patient=patient)
+    apart = clone(model).fit(X, y, group=patient, covariates={"age": age})
+    assert np.allclose(model.fit(frame, y).predict(frame), apart.predict(X, covariates={"age": age}))
+
+
+def test_no_private_name_of_scikit_learn_is_imported():
+    for file in Path(widefold.__file__).parent.glob("estimators/*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("sklearn"):
+                parts = [*node.module.split("."), *(alias.name for alias in node.names)]
+                assert not [part for part in parts if part.startswith("_")]
+
+
 def test_a_workflows_parameters_replace_its_tuning():
     changed = clone(estimator(STEPS)).set_params(size_top__k=3)
     assert len(changed.fit(X, Y).signature_) == 3
@@ -98,7 +140,7 @@ def test_a_response_with_fractions_is_a_number():
         (lambda: estimator(["test.diproperm"]), "cannot be an estimator"),
         (lambda: estimator("screen.emv", alpah=2), "Did you mean 'alpha'"),
         (lambda: estimator("batch.mean").fit(X), "Pass batch="),
-        (lambda: estimator("batch.mean").fit(X, batch=BATCH).transform(X), "Pass batch="),
+        (lambda: estimator("batch.mean").fit(X, batch=BATCH).transform(X), "a column 'batch'"),
         (lambda: estimator("batch.mean").fit(X, batch=BATCH[1:]), "one value for each"),
     ],
 )

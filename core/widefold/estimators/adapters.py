@@ -5,15 +5,21 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    OneToOneFeatureMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from widefold.data.data import Data
 from widefold.errors import InputError
-from widefold.estimators.arguments import as_times, labelled, unlabelled, with_covariates
+from widefold.estimators.arguments import as_times, labelled, split_off, unlabelled, with_covariates
 from widefold.estimators.fitting import fit_model
 from widefold.estimators.workflows import TIMES, Use, workflow_for
 from widefold.numerics.arrays import Mask, Matrix, Names, Vector
@@ -61,6 +67,7 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """A group's samples stay together in the folds that tune and calibrate."""
         workflow = self._workflow()
+        X, batch, group, covariates = self._arguments(X, batch, group, covariates)
         rules = self._array_rules() | {
             "ensure_min_samples": 2,
             "ensure_min_features": 1 + workflow.has("pca"),
@@ -90,14 +97,43 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
         parameters = self.get_params()
         return workflow_for(parameters.pop("use"), parameters, target)
 
+    def _arguments(self, X: Any, batch: Any, group: Any, covariates: Any) -> tuple[Any, Any, Any, Any]:
+        """Those not given are taken from a data frame's columns, which are then no features.
+
+        That is the only way into `predict` from `cross_val_predict`, a search or a named scorer.
+        """
+        roles = self._workflow().data
+        X, columns = split_off(X, self._sheet_columns())
+        if covariates is None:
+            covariates = {name: columns[name] for name in roles.covariates if name in columns} or None
+        batch = columns.get(roles.batch or "") if batch is None else batch
+        group = columns.get(roles.group or "") if group is None else group
+        return X, batch, group, covariates
+
+    def _sheet_columns(self) -> list[str]:
+        roles = self._workflow().data
+        return [name for name in (roles.batch, roles.group, *roles.covariates) if name]
+
+    def _names_in(self, given: ArrayLike | None = None) -> Names:
+        if given is not None:
+            others = {name.casefold() for name in self._sheet_columns()}
+            given = [name for name in np.asarray(given, object) if str(name).casefold() not in others]
+        return OneToOneFeatureMixin.get_feature_names_out(self, given)
+
+    def _lacks_batch(self) -> InputError:
+        return InputError(
+            "it needs each sample's batch. Pass batch= to this call or, where scikit-learn does not pass "
+            f"it on, give X as a data frame with a column {self._workflow().data.batch!r}."
+        )
+
     def _array_rules(self) -> dict[str, Any]:
         accepts_missing = self.__sklearn_tags__().input_tags.allow_nan
         return {"dtype": np.float64, "ensure_all_finite": "allow-nan" if accepts_missing else True}
 
     def _data(self, x: Matrix, batch: ArrayLike | None, workflow: Workflow) -> Data:
         if batch is None and (workflow.has("batch") or workflow.validation.folds == "batch"):
-            raise InputError("it needs each sample's batch. Pass batch= to this call.")
-        return unlabelled(x, _check_feature_names_in(self), batch, workflow.seed)
+            raise self._lacks_batch()
+        return unlabelled(x, self._names_in(), batch, workflow.seed)
 
     def _with_response(
         self, data: Data, y: NDArray[Any], group: ArrayLike | None, workflow: Workflow
@@ -111,11 +147,10 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
 
     def _new_data(self, X: Any, batch: ArrayLike | None, covariates: Any = None) -> Data:
         check_is_fitted(self, "model_")
+        X, batch, _, covariates = self._arguments(X, batch, None, covariates)
         x = validate_data(self, X, reset=False, **self._array_rules())
         if batch is None and self.model_.batch_column:
-            raise InputError(
-                "the model adjusts batches, so it needs each sample's. Pass batch= to this call."
-            )
+            raise self._lacks_batch()
         codings = self.model_.codings
         return with_covariates(
             unlabelled(x, self.model_.features, batch), covariates, [c.name for c in codings], codings
@@ -142,7 +177,7 @@ class TransformerAdapter(TransformerMixin, Adapter):  # type: ignore[misc]
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Names:
         check_is_fitted(self, "model_")
-        names = _check_feature_names_in(self, input_features)
+        names = self._names_in(input_features)
         for step in self.model_.steps:
             names = step.features(names)
         return names
@@ -150,6 +185,10 @@ class TransformerAdapter(TransformerMixin, Adapter):  # type: ignore[misc]
 
 class SelectorAdapter(SelectorMixin, Adapter):  # type: ignore[misc]
     """`scores_` has each feature's score, and `signature_` the selected features, best first."""
+
+    def _sheet_columns(self) -> list[str]:
+        """None, since scikit-learn's own `transform` takes every column for a feature."""
+        return []
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self, "model_")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from widefold.data.data import Data
@@ -16,6 +17,15 @@ from widefold.samples.covariates import Covariate, Covariates
 from widefold.samples.sheet import as_text
 from widefold.study import relatives
 from widefold.study.objects import sheet_of
+
+
+def split_off(x: Any, names: Sequence[str]) -> tuple[Any, dict[str, Any]]:
+    """A data frame's features, and those of its columns that have one of these names, in any letter case."""
+    if not isinstance(x, pd.DataFrame):
+        return x, {}
+    wanted = {name.casefold(): name for name in names}
+    found = {column: wanted[key] for column in x.columns if (key := str(column).casefold()) in wanted}
+    return x.drop(columns=list(found)), {name: x[column] for column, name in found.items()}
 
 
 def unlabelled(x: Matrix, features: Names, batch: ArrayLike | None, seed: int = 0) -> Data:
@@ -53,7 +63,10 @@ def with_covariates(data: Data, given: Any, needed: Sequence[str], codings: Sequ
     """`given` is a data frame, or a dictionary of columns. Without `needed`, all its columns are taken."""
     if given is None:
         if needed:
-            raise InputError(f"it needs each sample's {listed(needed)}. Pass covariates= to this call.")
+            raise InputError(
+                f"it needs each sample's {listed(needed)}. Pass covariates= to this call, "
+                "or give X as a data frame with those columns."
+            )
         return data
     sheet = sheet_of(given, "covariates")
     if sheet.length != len(data.samples):
