@@ -112,7 +112,6 @@ def test_the_registered_model_predicts_what_widefold_does(tracked, monkeypatch):
         model.predict(X)
     place = Path(client.get_logged_model(model.model_id).artifact_location.removeprefix("file://"))
     assert not {file.suffix for file in place.rglob("*")} & {".pkl", ".py"}
-    assert "widefold" in (place / "requirements.txt").read_text()
 
 
 def test_track_logs_a_folder_under_other_names(tracked):

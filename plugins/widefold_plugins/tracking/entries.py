@@ -1,9 +1,12 @@
 """A run's summary as MLflow parameters, metrics, tags and data sets."""
 
+import getpass
 import json
+import os
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +30,15 @@ def tags(summary: Summary, folder: Path) -> list[RunTag]:
         "warnings": summary.warnings or None,
     }
     return [RunTag(key, _text(value)) for key, value in _entries(nested).items()]
+
+
+def origin(source: str, parent: str | None) -> dict[str, str]:
+    """Who made a run, with which program and under which other run, as MLflow's own tags."""
+    found = {"mlflow.source.name": source, "mlflow.source.type": "LOCAL", "mlflow.parentRunId": parent}
+    # A container's user may have no name.
+    with suppress(KeyError, OSError):
+        found["mlflow.user"] = os.environ.get("MLFLOW_TRACKING_USERNAME") or getpass.getuser()
+    return {key: value for key, value in found.items() if value}
 
 
 def run_metrics(summary: Summary, model_id: str | None = None) -> list[Metric]:

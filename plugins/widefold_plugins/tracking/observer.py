@@ -11,17 +11,18 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 from typing import Any
 
-from widefold import PluginError, Results, hook, read_summary
-from widefold_plugins.tracking.requirements import requirements
+from widefold import PluginError, Plugins, Results, hook, read_summary
+from widefold_plugins.tracking.requirements import distributions_of
 
 logger = logging.getLogger("widefold")
 
-FIXED = {"MLFLOW_DISABLE_TELEMETRY": "true", "PYTHONIOENCODING": "utf-8"}
+FIXED = {"MLFLOW_DISABLE_TELEMETRY": "true", "PYTHONIOENCODING": "utf-8", "OPENBLAS_NUM_THREADS": "1"}
 UNLESS_SET = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_UV_AUTO_DETECT": "false"}
-LONGEST_REASON = 300
+LONGEST_REASON = 600
 
 
 class Recorder:
@@ -38,13 +39,14 @@ class Recorder:
             encoding="utf-8",
         )
 
-    def record(self, folder: Path, **names: str | None) -> str:
+    def record(self, folder: Path, plugins: Plugins | None = None, **names: str | None) -> str:
         """Where the run was logged, as a sentence. `names` replace those that the run was given."""
         try:
-            logged, complaints = self._process.communicate(json.dumps(_request(folder, names)))
+            request = _request(folder, plugins or Plugins(), names)
+            logged, complaints = self._process.communicate(json.dumps(request))
         finally:
             self.cancel()
-        reason = complaints.strip().rpartition("\n")[2][:LONGEST_REASON]
+        reason = textwrap.shorten(complaints.strip().rpartition("\n")[2], LONGEST_REASON, placeholder=" ...")
         if not logged:
             raise PluginError(f"MLflow did not log the run ({reason}).")
         if self._process.returncode:
@@ -56,15 +58,24 @@ class Recorder:
             self._process.kill()
 
 
-def _request(folder: Path, names: dict[str, str | None]) -> dict[str, Any]:
+def _request(folder: Path, plugins: Plugins, names: dict[str, str | None]) -> dict[str, Any]:
     summary = read_summary(folder)
     return {
         "folder": str(folder.resolve()),
         "summary": summary.model_dump(mode="json"),
         "experiment": names.get("experiment") or summary.tracking.experiment,
         "run_name": names.get("run_name") or summary.tracking.run_name or summary.name,
-        "requirements": requirements(step["use"] for step in summary.model),
+        "distributions": distributions_of((step["use"] for step in summary.model), plugins),
+        "parent": _active_run(),
+        "source": sys.argv[0] or "<console>",
     }
+
+
+def _active_run() -> str | None:
+    """That of the calling program, which has imported MLflow if it has one, or that of `mlflow run`."""
+    if (mlflow := sys.modules.get("mlflow")) and (run := mlflow.active_run()):
+        return run.info.run_id
+    return os.environ.get("MLFLOW_RUN_ID")
 
 
 class Tracker:
@@ -83,10 +94,10 @@ class Tracker:
         return Recorder().record(folder, experiment=experiment, run_name=run_name)
 
     @hook(trylast=True)
-    def widefold_run_finished(self, results: Results) -> None:
+    def widefold_run_finished(self, results: Results, plugins: Plugins) -> None:
         assert results.folder, "a tracked run has a folder"
         try:
-            logger.info(self._recorder.record(results.folder))
+            logger.info(self._recorder.record(results.folder, plugins))
         except PluginError as error:
             later = f"widefold track {shlex.quote(str(results.folder))}"
             logger.warning("%s The results are saved; log them with: %s", error, later)

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
+from widefold import PluginError
 from widefold_plugins.tracking.watchdog import watch
 
 
@@ -17,14 +18,15 @@ def main(scratch: Path) -> None:
     answers, sys.stdout = sys.stdout, sys.stderr
     # Collecting garbage is a quarter of the time that MLflow takes to import, and this process is brief.
     gc.disable()
-    from widefold_plugins.tracking.runs import Request, log_model, log_run
+    from widefold_plugins.tracking.runs import Request, log_model, log_run, prepare_model
     from widefold_plugins.tracking.store import Store
 
     store = Store(scratch)
+    prepare_model(scratch)
     request = Request.model_validate(json.load(sys.stdin))
-    watch(stalled=lambda: _stop("the tracking store does not answer"))
+    watch(store.patience, stalled=lambda: _stop("the tracking store does not answer"))
     client = store.client()
-    run = log_run(client, request)
+    run = log_run(client, request, store.artifacts)
     print(f"Logged to MLflow as run {run.run_id}.{store.hint}", file=answers, flush=True)
     log_model(client, run, request, scratch)
 
@@ -37,6 +39,8 @@ def _stop(reason: str) -> NoReturn:
 if __name__ == "__main__":
     try:
         main(Path(sys.argv[1]))
+    except PluginError as error:
+        _stop(str(error))
     except Exception as error:
         _stop(f"{type(error).__name__}: {error}")
     # Everything is written, and unloading MLflow would only add to the wait.

@@ -1,6 +1,7 @@
 """Logs a run's folder: the run, a child run for each alternative, and the model."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,10 +10,11 @@ from mlflow import MlflowClient
 from mlflow.entities import LoggedModelOutput, Param, RunInfo
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model
+from mlflow.utils import environment
 from pydantic import BaseModel
 
-from widefold import Summary
-from widefold_plugins.tracking import entries
+from widefold import PluginError, Summary
+from widefold_plugins.tracking import entries, wheels
 from widefold_plugins.tracking.pyfunc import save_pyfunc
 
 
@@ -21,12 +23,20 @@ class Request(BaseModel):
     summary: Summary
     experiment: str | None
     run_name: str
-    requirements: list[str]
+    distributions: list[str]
+    parent: str | None
+    """The MLflow run that was active in the caller."""
+    source: str
 
 
-def log_run(client: MlflowClient, request: Request) -> RunInfo:
-    summary, experiment = request.summary, _experiment(client, request.experiment)
-    with _running(client, experiment, request, request.run_name) as run:
+def log_run(client: MlflowClient, request: Request, artifacts: str | None = None) -> RunInfo:
+    """`artifacts` is where the experiment, if it is new, keeps its files."""
+    summary = request.summary
+    if request.parent and not request.experiment:
+        experiment = client.get_run(request.parent).info.experiment_id
+    else:
+        experiment = _experiment(client, request.experiment, artifacts)
+    with _running(client, experiment, request, request.run_name, request.parent) as run:
         client.log_batch(
             run.run_id,
             entries.run_metrics(summary),
@@ -36,7 +46,7 @@ def log_run(client: MlflowClient, request: Request) -> RunInfo:
         client.log_inputs(run.run_id, entries.datasets(summary))
         for alternative in summary.alternatives:
             name = alternative.name
-            with _running(client, experiment, request, name, {"mlflow.parentRunId": run.run_id}) as child:
+            with _running(client, experiment, request, name, run.run_id) as child:
                 client.log_batch(
                     child.run_id, entries.performance_metrics(alternative), [Param("alternative", name)]
                 )
@@ -46,6 +56,14 @@ def log_run(client: MlflowClient, request: Request) -> RunInfo:
     return run
 
 
+def prepare_model(scratch: Path) -> None:
+    """Does the slow part of `log_model` while the run is still going. A failure will recur there."""
+    with suppress(Exception):
+        wheels.requirement("widefold", scratch)
+    # MLflow would read every installed package's list of files, for a warning that nobody sees here.
+    vars(environment)["warn_dependency_requirement_mismatches"] = lambda requirements: None
+
+
 def log_model(client: MlflowClient, run: RunInfo, request: Request, scratch: Path) -> None:
     """As runs:/RUN/model. A workflow of tests alone has none."""
     if not (file := request.folder / "model.widefold").exists():
@@ -53,7 +71,11 @@ def log_model(client: MlflowClient, run: RunInfo, request: Request, scratch: Pat
     logged = client.create_logged_model(run.experiment_id, "model", run.run_id)
     try:
         card = Model(logged.artifact_location, run.run_id, model_id=logged.model_id)
-        save_pyfunc(file, scratch / "model", request.requirements, card)
+        needed = dict(wheels.requirement(name, scratch) for name in request.distributions)
+        save_pyfunc(file, scratch / "model", list(needed), card)
+        for wheel in filter(None, needed.values()):
+            (scratch / "model" / wheels.FOLDER).mkdir(exist_ok=True)
+            shutil.copy(wheel, scratch / "model" / wheels.FOLDER)
         client.log_model_artifacts(logged.model_id, str(scratch / "model"))
         client.log_outputs(run.run_id, [LoggedModelOutput(logged.model_id, step=0)])
         client.log_batch(run.run_id, entries.run_metrics(request.summary, logged.model_id))
@@ -66,31 +88,33 @@ def log_model(client: MlflowClient, run: RunInfo, request: Request, scratch: Pat
 
 @contextmanager
 def _running(
-    client: MlflowClient, experiment: str, request: Request, name: str, tags: dict[str, str] | None = None
+    client: MlflowClient, experiment: str, request: Request, name: str, parent: str | None = None
 ) -> Iterator[RunInfo]:
     """A run with the times of the analysis, not those of logging it."""
     ended = int((request.folder / "summary.json").stat().st_mtime * 1000)
     started = ended - int(request.summary.seconds.total * 1000)
-    run = client.create_run(experiment, started, tags, name).info
-    try:
-        yield run
-    except Exception:
-        with suppress(MlflowException):
-            client.set_terminated(run.run_id, "FAILED")
-        raise
+    run = client.create_run(experiment, started, entries.origin(request.source, parent), name).info
+    # Said first, since a store that stops answering could not be told, and would show it running for ever.
+    client.set_terminated(run.run_id, "FAILED")
+    yield run
     client.set_terminated(run.run_id, end_time=ended)
 
 
-def _experiment(client: MlflowClient, name: str | None) -> str:
+def _experiment(client: MlflowClient, name: str | None, artifacts: str | None = None) -> str:
     name = name or os.environ.get("MLFLOW_EXPERIMENT_NAME")
     if not name and (number := os.environ.get("MLFLOW_EXPERIMENT_ID")):
-        return number
+        name = client.get_experiment(number).name
     name = name or "widefold"
     if (found := client.get_experiment_by_name(name)) is None:
         try:
-            return client.create_experiment(name)
+            return client.create_experiment(name, artifacts)
         except MlflowException:
             # Another run may have created it just now.
             if (found := client.get_experiment_by_name(name)) is None:
                 raise
+    if found.lifecycle_stage == "deleted":
+        raise PluginError(
+            f"the experiment {name!r} is deleted. Name another with --experiment, or restore it with "
+            f"`mlflow experiments restore -x {found.experiment_id}`"
+        )
     return found.experiment_id

@@ -7,15 +7,14 @@ from collections.abc import Callable
 
 import psutil
 
-PATIENCE_SECONDS = 4.0
 POLL_SECONDS = 0.25
 # Retrying a dead connection takes less than either of these; any real work takes more of one.
 IDLE_SECONDS, IDLE_BYTES = 0.03, 2**15
 
 
-def watch(stalled: Callable[[], None]) -> None:
-    """Caller `stalled`, from another thread, after a few seconds without work."""
-    patience = float(os.environ.get("MLFLOW_HTTP_REQUEST_TIMEOUT") or PATIENCE_SECONDS)
+def watch(seconds: float, stalled: Callable[[], None]) -> None:
+    """Call `stalled`, from another thread, after so many seconds without work."""
+    patience = max(float(os.environ.get("MLFLOW_HTTP_REQUEST_TIMEOUT") or 0), seconds)
 
     def wait_for_idleness() -> None:
         seconds, size, since = _seconds_worked(), _bytes_read(), time.monotonic()
