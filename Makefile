@@ -10,11 +10,11 @@ install: .venv/installed
 demo: install
 	$(BIN)/widefold run workflows/bladder.toml
 
-test: install
+test: .venv/tools
 	cargo test --quiet --release --manifest-path core/rust/Cargo.toml -p widefold-bookkeeping
 	$(BIN)/pytest -q -n auto
 
-lint: install
+lint: .venv/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -25,6 +25,11 @@ lint: install
 .venv/installed: pyproject.toml $(RUST)
 	@command -v cargo >/dev/null || { echo "Rust is needed: install it from https://rustup.rs, then run make again."; exit 1; }
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+# What only the tests and the linters need.
+.venv/tools: .venv/installed
 	$(BIN)/python -m pip install --quiet --upgrade "pip>=25.1"
-	$(BIN)/python -m pip install --quiet --editable . --group dev
+	$(BIN)/python -m pip install --quiet --group dev
 	touch $@
