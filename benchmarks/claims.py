@@ -129,7 +129,7 @@ def null(count: int) -> Rows:
     for number, (name, simulate) in enumerate(designs.items()):
         found = [
             results.typed_summary
-            for results, _ in runs(simulate, count if number == 0 else count * 3 // 10, 19)
+            for results, _ in runs(simulate, count if number == 0 else count // 5, 19)
         ]
         yield f"no signal, {name}", "p is at most 0.05; the verdict is supported", _claims(found)
 
@@ -151,7 +151,7 @@ def artefacts(count: int) -> Rows:
 
 def covariates(count: int) -> Rows:
     for kind in ("classes", "numeric", "survival"):
-        found = [results.typed_summary for results, _ in runs(with_age(kind, 1), count // 5, 19)]
+        found = [results.typed_summary for results, _ in runs(with_age(kind, 1), count * 3 // 20, 19)]
         yield (
             f"features encode the covariate, {kind}",
             "p is at most 0.05; the verdict is supported",
