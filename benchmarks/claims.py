@@ -128,8 +128,7 @@ def null(count: int) -> Rows:
     }
     for number, (name, simulate) in enumerate(designs.items()):
         found = [
-            results.typed_summary
-            for results, _ in runs(simulate, count if number == 0 else count // 5, 19)
+            results.typed_summary for results, _ in runs(simulate, count if number == 0 else count // 5, 19)
         ]
         yield f"no signal, {name}", "p is at most 0.05; the verdict is supported", _claims(found)
 

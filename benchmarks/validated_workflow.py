@@ -100,7 +100,7 @@ def scikit_learn_seconds(scenario: Scenario, x: np.ndarray, y: np.ndarray, codes
     with one_blas_thread():
         make_pipeline(*steps).fit(x[:, -1000:], y)
         fold = best_seconds(lambda: cross_val_score(search, x, y, cv=[(train, test)]), enough=3)
-    return fold * FOLDS * (scenario.repeats + scenario.permutations) / usable_cores()
+    return fold * FOLDS * scenario.repeats * (1 + scenario.permutations) / usable_cores()
 
 
 def row(name: str, scenario: Scenario) -> str:

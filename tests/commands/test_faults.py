@@ -99,7 +99,7 @@ def interrupted(tmp_path):
     x, y = shifted()
     workflow = workflow_of(write_study(tmp_path, x, y=y), "screen.f", "classify.dwd", permutations=3000)
     with pytest.raises(KeyboardInterrupt):
-        widefold.run(workflow, out=tmp_path / "out", jobs=1, plugins=[Watcher(patience=42)])
+        widefold.run(workflow, out=tmp_path / "out", jobs=1, plugins=[Watcher(patience=47)])
     return workflow, tmp_path / "out"
 
 
@@ -110,7 +110,7 @@ def test_resuming_repeats_no_finished_task(interrupted):
     unbroken = widefold.run(workflow, jobs=1, plugins=[whole])
     assert resumed.summary | {"seconds": 0} == unbroken.summary | {"seconds": 0}
     # Resuming reports once how far the run had come.
-    assert 42 + rest.tasks - 1 == whole.tasks
+    assert 47 + rest.tasks - 1 == whole.tasks
 
 
 @pytest.mark.parametrize("changed", ["data", "workflow", "version of a method"])

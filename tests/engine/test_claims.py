@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy import special
 
 import widefold
-from support import shifted, workflow_of
+from support import data_of, shifted, workflow_of
+from widefold_plugins.classify.lda import Lda
+from widefold_plugins.screen.f import AnovaF
 
 SIGNATURE = ("normalize.standardize", "screen.f", {"use": "size.top", "k": 20}, "classify.lda")
 
@@ -89,3 +92,31 @@ def test_noise_has_no_stable_features():
         for seed in range(5)
     ]
     assert np.mean(tops) < 0.08
+
+
+@pytest.mark.parametrize(("marked", "fewest", "most"), [(5, 0, 3), (200, 20, 40)])
+def test_random_signatures_do_as_well_only_where_most_features_carry_the_signal(marked, fewest, most):
+    x, y = shifted(n=60, marked=marked, shift=2)
+    drawn = run(x, y=y, permutations=0).typed_summary.random_signatures
+    assert (drawn.features, len(drawn.scores)) == (20, 40)
+    assert fewest <= drawn.as_good <= most
+
+
+def test_an_average_is_the_weighted_sum_of_its_members_and_keeps_to_a_limit():
+    x, y = shifted(n=60, p=400, marked=100, shift=0.45)
+    sizes = {"use": "size.top", "tune": {"k": [5, 10, 20, 100, "all"]}}
+    workflow = workflow_of(
+        {"response": "y"}, "screen.f", sizes, "classify.lda", choose="average", max_features=20, repeats=2
+    )
+    results = widefold.run(workflow, matrix=x, samples={"y": y}, jobs=1)
+    assert results.summary["signature_size"] <= 20
+    assert results.summary["unlimited"]["difference"]["value"] > 0.03
+    steps, data = results.model.steps, data_of(x, y)
+    assert len(steps) > 3
+    margins = 0
+    for sizing, member in zip(steps[1::3], steps[2::3], strict=True):
+        part = data.columns(np.argsort(-AnovaF().score(data))[: sizing.method.k])
+        margins += member.weight * np.diff(Lda().apply(Lda().fit(part), part))[:, 0]
+    assert special.logit(results.model.predict(x)["p_1"]) == pytest.approx(
+        results.model.calibration["slope"] * margins
+    )

@@ -105,6 +105,5 @@ def _key(task: Task) -> str:
         task.wanted,
         np.array([task.whole_batches, task.records_signatures]),
     )
-    if task.labels.covariates is not None:
-        parts += (task.labels.covariates,)
+    parts += tuple(part for part in (task.labels.covariates, task.draws) if part is not None)
     return "".join(hashlib.sha256(part.tobytes()).hexdigest()[:32] for part in parts)

@@ -1,6 +1,6 @@
 """Scores the candidates on one training set, for a stack of label vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from threading import Event
 
@@ -29,13 +29,19 @@ class Task:
     whole_batches: bool = False
     """Whether those are what it holds out."""
     records_signatures: bool = False
+    draws: Indices | None = None
+    """For each label vector, the number of a random order that takes the place of the screen's."""
+
+    def part(self, vectors: slice) -> "Task":
+        draws = None if self.draws is None else self.draws[vectors]
+        return replace(self, labels=self.labels[vectors], wanted=self.wanted[:, vectors], draws=draws)
 
 
 def run_task(data: Data, grid: Grid, task: Task, cancelled: Event | None = None) -> CandidateScores:
     caller, tally = Caller(cancelled), _Tally(grid, task)
-    walk = Walk(grid.in_folds(task.whole_batches), caller, task.wanted)
+    walk = Walk(grid.in_folds(task.whole_batches), caller, task.wanted, draws=task.draws)
     labels, of_covariates = with_offsets(task.labels.rows(task.train).completed())
-    data = narrowed(data, walk, task.train, labels)
+    data = narrowed(data, walk, task.train, labels) if task.draws is None else data
     for prepared in walk.prepared(Fold(data.rows(task.train).with_labels(labels), data.rows(task.held_out))):
         # A predictor prepares once for a fold, however many blocks of label vectors follow.
         scorer_of = cache(lambda number, fold: caller.path_scorer(grid.paths[number].predictor, fold))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from widefold.engine.baselines import against_baselines
 from widefold.engine.nested import Choice, CrossValidation
 from widefold.engine.plan import Plan, make_plan
+from widefold.engine.random_signatures import random_signatures
 from widefold.engine.stability import stability
 from widefold.engine.workers import Report, Workers, part_of
 from widefold.errors import InputError
@@ -31,6 +32,11 @@ def validate(plan: Plan, workers: Workers, report: Report) -> Validation:
         return Validation(Choice.untuned(grid, None), stability(workers, [0], report))
     folds = CrossValidation.run(plan, workers, part_of(report, 0, 0.8))
     choice, repeats = folds.choice(), folds.forecasts()
+    # Where the model's heaviest part keeps every feature, the longest signature speaks for it.
+    by_length = sorted(
+        folds.pooled.tuned[:, 0].tolist(), key=lambda number: -folds.pooled.feature_counts[number, 0]
+    )
+    used = [number for number in by_length if choice.blend.shares[number, 0]]
     summary = Validated(
         **dict(labels.outcome.performance(repeats, labels.units)),
         repeat_scores=labels.outcome.measures[0].compute(repeats).tolist(),
@@ -38,13 +44,9 @@ def validate(plan: Plan, workers: Workers, report: Report) -> Validation:
         new_batch=None if plan.whole_batches else _on_a_new_batch(workers, part_of(report, 0.8, 0.1)),
         candidates=folds.candidates(choice.blend),
         alternatives=_alternatives(folds),
+        random_signatures=random_signatures(folds, workers, [*used, *by_length], part_of(report, 0.9, 0)),
         unlimited=_unlimited(folds, repeats) if grid.max_features else None,
     )
-    # Where the model's heaviest part keeps every feature, the longest signature speaks for it.
-    by_length = sorted(
-        folds.pooled.tuned[:, 0].tolist(), key=lambda number: -folds.pooled.feature_counts[number, 0]
-    )
-    used = [number for number in by_length if choice.blend.shares[number, 0]]
     recurring = stability(workers, [*used, *by_length], part_of(report, 0.9, 0.1))
     return Validation(choice, recurring, labels.outcome.prediction_table(data.samples, repeats), summary)
 

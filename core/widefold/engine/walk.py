@@ -20,7 +20,7 @@ from widefold.outcomes.small_model import SmallModel
 from widefold.stages.caller import Caller
 from widefold.stages.clearing import Clearing
 from widefold.stages.fold import Fold, Signatures
-from widefold.stages.selection import Ranking, Screen
+from widefold.stages.selection import Ranking, Scorer, Screen
 from widefold.stages.transforms import Transform
 
 Place = tuple[int, ...]
@@ -77,10 +77,15 @@ def transformed(method: Transform, fold: Fold, caller: Caller, watch: Watcher | 
 
 class Walk:
     def __init__(
-        self, grid: Grid, caller: Caller, wanted: Mask | None = None, watch: Watcher | None = None
+        self,
+        grid: Grid,
+        caller: Caller,
+        wanted: Mask | None = None,
+        watch: Watcher | None = None,
+        draws: Indices | None = None,
     ) -> None:
         """`wanted` is candidates by label vectors; by default every candidate, for one vector."""
-        self.grid, self.caller, self.watch = grid, caller, watch
+        self.grid, self.caller, self.watch, self.draws = grid, caller, watch, draws
         self.wanted = np.ones((*grid.shape, 1), bool) if wanted is None else wanted.reshape(*grid.shape, -1)
 
     def prepared(self, fold: Fold, place: Place = ()) -> Iterator[Prepared]:
@@ -113,9 +118,20 @@ class Walk:
 
     def rankings(self, screen: Screen, train: Data, wanted: Mask) -> Iterator[tuple[Indices, Ranking]]:
         """For each block of the wanted label vectors."""
-        scorer = self.caller.scorer(screen, train)
+        scorer = self.caller.scorer(screen, train) if self.draws is None else None
         for vectors in self.grid.blocks(wanted, len(train.features)):
-            yield vectors, self.caller.rank(screen, scorer, train, train.response[vectors])
+            yield (
+                vectors,
+                self.caller.rank(
+                    screen, scorer or self._at_random(train, vectors), train, train.response[vectors]
+                ),
+            )
+
+    def _at_random(self, train: Data, vectors: Indices) -> Scorer:
+        assert self.draws is not None
+        streams = (np.random.default_rng([train.seed, draw]) for draw in self.draws[vectors])
+        scores = np.array([stream.random(len(train.features)) for stream in streams])
+        return lambda _: scores
 
     def _screened(
         self, screen: Screen, prepared: Prepared, place: Place, wanted: Mask

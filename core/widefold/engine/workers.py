@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 from widefold.data.data import Data
@@ -60,4 +60,4 @@ class Workers:
     def _cut(self, task: Task, most: int) -> list[Task]:
         length = self.grid.block * math.ceil(len(task.labels) / (self.grid.block * most))
         parts = [slice(start, start + length) for start in range(0, len(task.labels), length)]
-        return [replace(task, labels=task.labels[part], wanted=task.wanted[:, part]) for part in parts]
+        return list(map(task.part, parts))

@@ -121,6 +121,17 @@ class Alternative(Performance):
     """From the first entry, on the same samples."""
 
 
+class RandomSignatures(_Part):
+    features: int
+    score: float
+    """Of the screened signature of that size, in the first repeat."""
+    scores: list[float]
+
+    @property
+    def as_good(self) -> int:
+        return sum(score >= self.score for score in self.scores)
+
+
 class Validated(Performance):
     """What the folds say. All of it is empty if the workflow predicts nothing."""
 
@@ -134,6 +145,7 @@ class Validated(Performance):
     """With each batch left out in turn."""
     candidates: list[Candidate] = Field(default_factory=list)
     alternatives: list[Alternative] = Field(default_factory=list)
+    random_signatures: RandomSignatures | None = None
     unlimited: Alternative | None = None
     """What the workflow scores without its `max_features`, and how much more that is."""
 
