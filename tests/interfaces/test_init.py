@@ -5,6 +5,7 @@ import pytest
 
 import widefold
 from support import command, shifted, write_study
+from widefold.cli.display import display
 from widefold.scaffold.workflow import write_workflow
 
 X, Y = shifted(shift=3)
@@ -69,9 +70,34 @@ def test_a_lone_sample_is_left_out_and_a_pair_is_kept(tmp_path):
 
 
 def test_the_size_is_fixed_where_there_are_no_inner_folds(tmp_path):
-    text, _, results = initialized(tmp_path, X[:4], y=Y[:4], group=[0, 0, 1, 1])
+    text, _, results = initialized(tmp_path, X[:12], y=Y[:12], group=np.arange(12) // 6)
     assert "too small to tune" in text
     assert len(results.summary["candidates"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("count", "paired", "modelled"),
+    [
+        (6, False, False),
+        (7, False, True),
+        (8, False, True),
+        (8, True, False),
+        (10, True, False),
+        (12, True, True),
+    ],
+)
+def test_a_model_is_written_only_if_it_could_be_significant(tmp_path, count, paired, modelled):
+    groups = {"group": np.arange(count) // 2} if paired else {}
+    text, steps, results = initialized(tmp_path, X[:count], y=Y[:count], **groups)
+    assert steps == ["pca.spherical", *CLASSIFYING * modelled, "test.moderated"]
+    assert ("No predictive model" in text, "[validate]" in text) == (not modelled, modelled)
+    shown = display(results)
+    assert not modelled or shown.index("test.moderated") < shown.index("Balanced accuracy")
+
+
+def test_many_classes_are_compared_with_the_reference(tmp_path):
+    results = initialized(tmp_path, y=np.array([*"abcdef"])[np.arange(40) % 6])[2]
+    assert list(results.frame("contrasts")["contrast"].unique()) == [f"{name} - a" for name in "bcdef"]
 
 
 @pytest.mark.parametrize(

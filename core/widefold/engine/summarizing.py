@@ -12,6 +12,7 @@ from widefold.engine.validation import Validation
 from widefold.numerics.arrays import Table, as_names
 from widefold.results.summary import Batches, Finding, Provenance, StudySize, Summary
 from widefold.stages.analysis import Analysis, Findings
+from widefold.study.annotations import annotated
 from widefold.study.loading import Study
 from widefold.study.technical import associations
 from widefold.workflow.schema import DataSettings
@@ -19,7 +20,7 @@ from widefold.workflow.schema import DataSettings
 Found = Sequence[tuple[Analysis, Findings]]
 
 
-def tables(fitted: FinalFit, validation: Validation, found: Found) -> dict[str, Table]:
+def tables(data: Data, fitted: FinalFit, validation: Validation, found: Found) -> dict[str, Table]:
     named = {
         "features": _features(fitted, validation),
         "predictions": validation.predictions,
@@ -27,7 +28,7 @@ def tables(fitted: FinalFit, validation: Validation, found: Found) -> dict[str, 
     }
     for of_step in _named_tables(found):
         named |= of_step
-    return {name: table for name, table in named.items() if table is not None}
+    return {name: annotated(table, data) for name, table in named.items() if table is not None}
 
 
 def _named_tables(found: Found) -> list[dict[str, Table]]:

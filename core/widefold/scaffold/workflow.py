@@ -1,11 +1,14 @@
 """Writes a first workflow for a study, having made the checks that a run would."""
 
+import math
 import os
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from widefold.data.data import Data
 from widefold.engine.check import require_suitable
 from widefold.engine.plan import make_plan
 from widefold.errors import InputError
@@ -13,6 +16,7 @@ from widefold.hooks import Suggestion, Wishes, widefold_recipe
 from widefold.outcomes.known import OUTCOMES
 from widefold.outcomes.response import ResponseSettings
 from widefold.plugins.manager import Plugins
+from widefold.results.verdict import LEVEL
 from widefold.scaffold.assay_settings import assay_fact, assay_settings, named_assay
 from widefold.scaffold.data_settings import ROLES, data_settings
 from widefold.scaffold.reading_settings import reading_settings
@@ -42,18 +46,32 @@ def write_workflow(out: Path, given: dict[str, Any], wishes: Wishes | None = Non
     plugins, usual = Plugins(), ValidateSettings()
     data = _data_section(given, plugins)
     study = _load(section := _merged(data), plugins)
-    # This refuses samples that cannot be split into folds.
-    plan = make_plan(study.data, usual.folds, usual.repeats, nested=True)
-    can_tune = all(fold.inner for fold in plan.folds)
-    if not (
-        recipe := plugins.first(widefold_recipe, study=study, can_tune=can_tune, wishes=wishes or Wishes())
-    ):
+    can_tune, too_few = _room_for_folds(study.data, usual)
+    recipe = plugins.first(
+        widefold_recipe, study=study, can_tune=can_tune, wishes=wishes or Wishes(), too_few=too_few
+    )
+    if not recipe:
         raise InputError("no installed plugin has a recipe for this study. See `widefold methods`.")
     steps = _checked([entry for entry in recipe if entry.section == "step"], section, study, plugins)
     validate = [entry for entry in recipe if entry.section == "validate"]
     draft = Draft(_facts(study), _relative(data, out), _relative(steps, out), validate)
-    write_new(out, render("workflow.toml", draft=draft, validate=usual))
+    write_new(out, render("workflow.toml", draft=draft, validate=None if too_few else usual))
     return draft
+
+
+def _room_for_folds(data: Data, usual: ValidateSettings) -> tuple[bool, str | None]:
+    """Whether the samples allow tuning; and why they cannot validate a model, if so."""
+    try:
+        plan = make_plan(data, usual.folds, usual.repeats, nested=True)
+    except InputError as error:
+        return False, str(error)
+    # Classes of one size can trade names, which changes no score.
+    sizes = data.response.strata().sizes().values() if data.classes else ()
+    trades = sum(math.lgamma(count + 1) for count in Counter(sizes).values())
+    if (log_count := data.response.log_permutation_count() - trades) < -math.log(LEVEL):
+        least = min(math.exp(-log_count), 1)
+        return False, f"with so few units, its permutation p could not be under {least:.2g}."
+    return all(fold.inner for fold in plan.folds), None
 
 
 def _data_section(given: dict[str, Any], plugins: Plugins) -> list[Suggestion]:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 from widefold.data.data import Data
@@ -28,6 +29,11 @@ class Findings:
 
 class Analysis(Method):
     """Receives every annotation, and all features: never just those that a screen chose."""
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """Its parameters that are paths. They are relative to the workflow file, and are fingerprinted."""
+        return {name: value for name, value in self if isinstance(value, Path)}
 
     def following(self, earlier: Sequence[Method]) -> Self:
         """The method with any defaults settled that depend on the steps before it."""

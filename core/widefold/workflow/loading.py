@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from widefold.errors import InputError
 from widefold.plugins.manager import Plugins
+from widefold.stages.analysis import Analysis
 from widefold.workflow.messages import explain, toml_hint
 from widefold.workflow.reading import PATHS
 from widefold.workflow.schema import Workflow
@@ -20,7 +21,7 @@ LONGEST_FILE = 1_000_000
 
 
 def read_workflow(path: Path, plugins: Plugins) -> Workflow:
-    """The workflow in a file, its data paths taken relative to that file."""
+    """The workflow in a file, its paths taken relative to that file."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(LONGEST_FILE + 1)
@@ -51,12 +52,19 @@ def _located(workflow: Workflow, folder: Path, **files: Path | tuple[Path, ...] 
         file = folder / os.path.expanduser(file)  # noqa: PTH111  (pathlib's raises for an unknown user)
         return file.parent.resolve() / file.name
 
+    def located(step: Step) -> Step:
+        if not isinstance(method := step.options[0], Analysis):
+            return step
+        own = {name: locate(file) for name, file in method.files.items()}
+        return Step(alternatives=((method.model_copy(update=own),),))
+
     given = {
         role: tuple(map(locate, file)) if isinstance(file, tuple) else locate(file)
         for role, file in files.items()
         if file
     }
-    return workflow.model_copy(update={"data": workflow.data.model_copy(update=given)})
+    data, steps = workflow.data.model_copy(update=given), tuple(map(located, workflow.steps))
+    return workflow.model_copy(update={"data": data, "steps": steps})
 
 
 def parse_workflow(written: Mapping[str, Any], plugins: Plugins) -> Workflow:

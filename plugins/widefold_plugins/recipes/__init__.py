@@ -9,14 +9,19 @@ if TYPE_CHECKING:
 
 
 @hook(trylast=True)
-def widefold_recipe(study: "Study", can_tune: bool, wishes: "Wishes") -> "list[Suggestion]":
+def widefold_recipe(
+    study: "Study", can_tune: bool, wishes: "Wishes", too_few: str | None
+) -> "list[Suggestion]":
     # Every command loads this module, and only one needs a recipe.
+    from widefold import Suggestion
     from widefold_plugins.recipes.preparation import preparation
     from widefold_plugins.recipes.signature import signature
-    from widefold_plugins.recipes.testing import per_feature_test
+    from widefold_plugins.recipes.testing import gene_set_tests, per_feature_test
 
+    left_out = Suggestion(f"No predictive model is fitted, since none could be validated: {too_few}")
     return [
         *preparation(study),
-        *signature(study.data, can_tune, wishes.max_features),
-        per_feature_test(study),
+        *([left_out] if too_few else signature(study.data, can_tune, wishes.max_features)),
+        per_feature_test(study, optional=not too_few),
+        *gene_set_tests(wishes),
     ]

@@ -1,25 +1,34 @@
 """The per-feature tests that can also compare chosen conditions."""
 
 from dataclasses import replace
+from typing import Protocol, TypeVar
 
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, Findings, InputError, Table
+from widefold import Data, Findings, InputError, Table, Vector
 from widefold.numerics import q_values
 from widefold_plugins.solvers.calibration import Correction
 from widefold_plugins.solvers.linear.contrasts import read_contrasts
 from widefold_plugins.solvers.linear.experiment import Experiment
 from widefold_plugins.solvers.linear.options import Words
 from widefold_plugins.solvers.linear.strata import Stratum, stratum_of_contrast
-from widefold_plugins.test.per_feature import Decisions, Kind, Models, PerFeatureTest, directions, ranked
+from widefold_plugins.test.per_feature import Decisions, Models, PerFeatureTest, Tested, directions, ranked
 
 MOST_IN_HEADLINE = 3
 
 
+class Estimated(Tested, Protocol):
+    def errors(self) -> Vector: ...
+    def beyond(self, least: float) -> Vector: ...
+
+
+Kind = TypeVar("Kind", bound=Estimated)
+
+
 class ContrastedTest(PerFeatureTest[Kind]):
     contrasts: Words = ()
-    """Comparisons for contrasts.csv, such as "B - A" and "(B + C) / 2 - A", or "all pairs"."""
+    """Comparisons for contrasts.csv, as in "(B + C) / 2 - A"; or "all pairs", or "against the first"."""
     fold_change: float = Field(1, ge=1)
     """Test whether a change in log2 values exceeds this, such as 1.5, and not whether there is any. It
     applies to the contrasts, and to tests.csv if one coefficient is tested."""
@@ -63,9 +72,8 @@ class ContrastedTest(PerFeatureTest[Kind]):
             headline=found.headline
             + "".join(" {contrast}: {up:,} up, {down:,} down.".format(**c) for c in shown),
             summary=found.summary | {"contrasts": counts},
-            other_tables={
-                "contrasts": {c: np.concatenate([table[c] for table in tables]) for c in tables[0]}
-            },
+            other_tables=found.other_tables
+            | {"contrasts": {c: np.concatenate([table[c] for table in tables]) for c in tables[0]}},
         )
 
     def _contrast_strata(self, experiment: Experiment) -> dict[str, Stratum]:

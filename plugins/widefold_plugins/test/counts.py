@@ -1,16 +1,14 @@
+from typing import Any
+
 from pydantic import Field
 
-from widefold_plugins.solvers.calibration import Correction
 from widefold_plugins.solvers.counts.evidence import CountEvidence, CountTest
 from widefold_plugins.solvers.counts.libraries import Libraries
 from widefold_plugins.solvers.counts.models import CountModel
 from widefold_plugins.solvers.linear.experiment import Experiment
 from widefold_plugins.solvers.linear.strata import Stratum
 from widefold_plugins.test.contrasted import ContrastedTest
-from widefold_plugins.test.per_feature import Models
-
-BY_CHANCE = 0.03
-"""This test's null is only approximate and its shuffles are dear, so less evidence corrects it."""
+from widefold_plugins.test.per_feature import Models, prior_summary
 
 
 class CountsTest(ContrastedTest[CountEvidence]):
@@ -27,13 +25,15 @@ class CountsTest(ContrastedTest[CountEvidence]):
     version = 1
     takes_scales = ("counts",)
     sums_replicates = True
+    has_rough_null = True
+    effect_title = "log2 fold change"
 
     min_count: float | None = Field(None, ge=0)
     """A feature must reach this count, at the median depth, in about as many units as the smallest
     condition has. By default 10, or the median of the counts above zero if that is less."""
 
-    def correction(self, evidence: CountEvidence) -> Correction:
-        return Correction.of(evidence.shuffled_p(), BY_CHANCE) if self.calibrate else Correction()
+    def model_summary(self, evidence: CountEvidence) -> dict[str, Any]:
+        return prior_summary(evidence.priors)
 
     def models(self, experiment: Experiment) -> Models[CountEvidence]:
         libraries = Libraries.of(experiment, self.min_count)

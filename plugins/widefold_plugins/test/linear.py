@@ -6,15 +6,24 @@ from typing import Any, Self
 
 import numpy as np
 
-from widefold import Method
+from widefold import Data, Method, Vector
 from widefold_plugins.solvers.linear.evidence import Evidence, Moderation, fit_evidence
 from widefold_plugins.solvers.linear.experiment import Experiment
 from widefold_plugins.solvers.linear.fit import feature_means
-from widefold_plugins.test.per_feature import Models, PerFeatureTest
+from widefold_plugins.test.per_feature import Models, PerFeatureTest, prior_summary
+
+ADDITIVE_SCALES = ("log", "log-counts", "beta", "proportions", "genotypes")
+
+
+def mean_levels(data: Data) -> Vector:
+    means = feature_means(data)
+    if data.has_missing:
+        means[np.isnan(data.x).all(axis=0)] = np.nan
+    return means
 
 
 class LinearTest(PerFeatureTest[Evidence]):
-    takes_scales = ("log", "log-counts", "beta", "proportions", "genotypes")
+    takes_scales = ADDITIVE_SCALES
 
     def moderation(self) -> Moderation:
         return "none"
@@ -22,15 +31,12 @@ class LinearTest(PerFeatureTest[Evidence]):
     def models(self, experiment: Experiment) -> Models[Evidence]:
         data = experiment.data
         test = partial(fit_evidence, data, moderation=self.moderation())
-        means = feature_means(data)
-        if data.has_missing:
-            means[np.isnan(data.x).all(axis=0)] = np.nan
-        return Models(slice(None), means, lambda: data.x, test)
+        return Models(slice(None), mean_levels(data), lambda: data.x, test)
 
     def model_summary(self, evidence: Evidence) -> dict[str, Any]:
         if self.moderation() == "none":
             return {}
-        return {"trend": self.moderation() == "trend", **super().model_summary(evidence)}
+        return {"trend": self.moderation() == "trend", **prior_summary(evidence.priors)}
 
 
 class TrendedTest(LinearTest):

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -20,16 +20,18 @@ from widefold import (
     Table,
     Vector,
     counted,
+    joined,
     listed,
 )
 from widefold.numerics import q_values
-from widefold_plugins.solvers.calibration import Correction
+from widefold_plugins.solvers.calibration import BY_CHANCE, Correction
 from widefold_plugins.solvers.linear.experiment import Experiment
 from widefold_plugins.solvers.linear.hidden import hidden_factors, principal_components
 from widefold_plugins.solvers.linear.options import Designed
 from widefold_plugins.solvers.linear.prior import Prior
 from widefold_plugins.solvers.linear.strata import Stratum
 
+BY_CHANCE_IF_ROUGH = 0.03
 MOST_FACTORS = 100
 FEATURES_FOR_MEDIAN = 50_000
 
@@ -39,11 +41,7 @@ class Tested(Protocol):
 
     @property
     def effects(self) -> Matrix: ...
-    @property
-    def priors(self) -> list[Prior]: ...
     def f_test(self) -> tuple[Vector, Vector]: ...
-    def errors(self) -> Vector: ...
-    def beyond(self, least: float) -> Vector: ...
     def shuffled_p(self) -> Iterator[Matrix]: ...
 
 
@@ -71,10 +69,16 @@ class Decisions:
     called: Mask
     model_class: Names | None = None
     summary: dict[str, Any] = field(default_factory=dict)
+    columns: Table = field(default_factory=dict)
+    """Further ones for the table."""
 
 
 class PerFeatureTest(Designed, SignificanceTest, Generic[Kind]):
     version = 2
+    has_rough_null: ClassVar[bool] = False
+    """Whether its textbook null is only approximate at best, so that less evidence corrects it."""
+    effect_title: ClassVar[str | None] = None
+    """What an effect is, unless it is a change in the values' own units."""
 
     alpha: float = Field(0.05, gt=0, lt=1)
     """The false discovery rate at which features are called."""
@@ -84,6 +88,8 @@ class PerFeatureTest(Designed, SignificanceTest, Generic[Kind]):
     """Adjust for so many unrecorded factors, such as batches, or with "auto" for those that stand out."""
     principal_components: int = Field(0, ge=0, le=MOST_FACTORS)
     """Adjust for so many leading components of the features, as for ancestry in genotypes."""
+    save: bool = False
+    """Write the normalized values of the tested features to normalized.csv."""
 
     @abstractmethod
     def models(self, experiment: Experiment) -> Models[Kind]: ...
@@ -94,7 +100,8 @@ class PerFeatureTest(Designed, SignificanceTest, Generic[Kind]):
         return Decisions(statistic, p, q, q <= self.alpha, summary=inflation(statistic, textbook))
 
     def correction(self, evidence: Kind) -> Correction:
-        return Correction.of(evidence.shuffled_p()) if self.calibrate else Correction()
+        by_chance = BY_CHANCE_IF_ROUGH if self.has_rough_null else BY_CHANCE
+        return Correction.of(evidence.shuffled_p(), by_chance) if self.calibrate else Correction()
 
     def follow_up(self, experiment: Experiment, models: Models[Kind], found: Findings) -> Findings:
         return found
@@ -111,8 +118,9 @@ class PerFeatureTest(Designed, SignificanceTest, Generic[Kind]):
             "alpha": self.alpha,
             "tested": int(np.count_nonzero(~np.isnan(decisions.p))),
             "controls_fdr": decisions.q is not None,
+            "effect": self.effect_title,
             **(directions(effects[0], decisions.called) if len(effects) == 1 else {}),
-            **_design_summary(experiment),
+            **design_summary(experiment),
             **estimated,
             **self.model_summary(evidence),
             "shuffles": correction.shuffles,
@@ -126,11 +134,12 @@ class PerFeatureTest(Designed, SignificanceTest, Generic[Kind]):
             names, decisions, dict(zip(summary["coefficients"], effects, strict=True)), models.means
         )
         notes = experiment.notes() + _untested(names[np.isnan(decisions.p)]) + models.notes
-        headline = self._headline(summary) + _about(experiment, summary)
-        return self.follow_up(experiment, models, Findings(headline, summary, table, called, notes))
+        headline = self._headline(summary, self.relation(experiment)) + _about(experiment, summary)
+        saved = {"normalized": _by_sample(names, experiment, models.log_values())} if self.save else {}
+        return self.follow_up(experiment, models, Findings(headline, summary, table, called, notes, saved))
 
     def model_summary(self, evidence: Kind) -> dict[str, Any]:
-        return {"prior_dof": [None if np.isinf(prior.dof) else prior.dof for prior in evidence.priors]}
+        return {}
 
     def _with_estimated_columns(
         self, experiment: Experiment, models: Models[Kind]
@@ -146,14 +155,32 @@ class PerFeatureTest(Designed, SignificanceTest, Generic[Kind]):
             experiment = experiment.adjusted_for("the hidden factors", columns)
         return experiment, {"hidden_factors": columns.shape[1]}
 
-    def _headline(self, summary: dict[str, Any]) -> str:
-        found = f"{summary['called']:,} of {summary['tested']:,} features"
-        found += f" depend on {', '.join(summary['terms']) if self.design else 'the response'}"
+    def relation(self, experiment: Experiment) -> str:
+        """What called features do, in the headline."""
+        if self.design:
+            return f"depend on {', '.join(map(':'.join, experiment.design.tested))}"
+        (response,) = experiment.design.tested_variables
+        if not response.labels:
+            return "depend on the response"
+        levels = response.levels
+        return f"differ between {joined(levels[::-1]) if len(levels) == 2 else f'the {len(levels)} classes'}"
+
+    def _headline(self, summary: dict[str, Any], relation: str) -> str:
+        found = f"{summary['called']:,} of {summary['tested']:,} features {relation}"
         if "fold_change" in summary:
             found += f" by over {summary['fold_change']:g}-fold"
         if summary["controls_fdr"]:
-            return f"{found}, at a false discovery rate of {self.alpha:g}."
+            ways = (
+                " ({up:,} up, {down:,} down)".format(**summary)
+                if "up" in summary and summary["called"]
+                else ""
+            )
+            return f"{found}, at a false discovery rate of {self.alpha:g}{ways}."
         return f"{found} at a nominal {self.alpha:g}. This variant does not control false discoveries."
+
+
+def prior_summary(priors: list[Prior]) -> dict[str, Any]:
+    return {"prior_dof": [None if np.isinf(prior.dof) else prior.dof for prior in priors]}
 
 
 def directions(effects: Vector, called: Mask) -> dict[str, int]:
@@ -190,10 +217,14 @@ def _table(names: Names, decisions: Decisions, effects: dict[str, Vector], means
     }
     if decisions.model_class is not None:
         table["model_class"] = decisions.model_class[order]
-    return table | {"mean": means[order]}
+    return table | {name: column[order] for name, column in ({"mean": means} | decisions.columns).items()}
 
 
-def _design_summary(experiment: Experiment) -> dict[str, Any]:
+def _by_sample(names: Names, experiment: Experiment, values: Matrix) -> Table:
+    return {"feature": names, **dict(zip(experiment.data.samples, values, strict=True))}
+
+
+def design_summary(experiment: Experiment) -> dict[str, Any]:
     design, strata = experiment.design, experiment.strata
     compared = [("between" if stratum.averaged else "within") + " groups" for stratum in strata]
     return {

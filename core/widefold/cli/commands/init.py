@@ -32,6 +32,7 @@ def init(
         str | None, _of(STUDY, "What the values are, such as counts or log. Default: judged.")
     ] = None,
     max_features: Annotated[int | None, _of(WANTED, "The longest signature that will do.", min=1)] = None,
+    gene_sets: Annotated[Path | None, _of(WANTED, "A GMT file of gene sets to test.")] = None,
     missing: Annotated[list[str] | None, _of(READING, "A code for a missing value in the matrix.")] = None,
     columns: Annotated[str | None, _of(READING, "Which columns are samples; * stands for the id.")] = None,
     id_column: Annotated[str | None, _of(READING, "The matrix's column of ids.")] = None,
@@ -50,7 +51,7 @@ def init(
     from widefold.scaffold.workflow import write_workflow
 
     given |= {"samples": samples[0]} if samples and len(samples) == 1 else {}
-    draft = write_workflow(out, given, Wishes(max_features))
+    draft = write_workflow(out, given, Wishes(max_features, gene_sets))
     remarks = [suggestion.why for suggestion in draft.data if suggestion.why]
     remarks += [suggestion.why for suggestion in draft.steps if not suggestion.settings]
     steps = "Steps: " + ", ".join(

@@ -12,7 +12,7 @@ import numpy as np
 from widefold import InputError, Vector, listed
 from widefold.numerics import Design, Term
 
-ALL_PAIRS = "all pairs"
+ALL_PAIRS, AGAINST_FIRST = "all pairs", "against the first"
 MOST_CONTRASTS = 200
 NUMBER = r"\d*\.?\d+"
 Condition = dict[str, int]
@@ -37,8 +37,10 @@ def read_contrasts(texts: Sequence[str], design: Design) -> list[Contrast]:
     if not spellings:
         raise InputError("contrasts compare levels, but no factor is tested. Take `contrasts` out.")
     for text in texts:
-        is_all = text.casefold() in (ALL_PAIRS, "pairs", "all")
-        contrasts += _all_pairs(design, spellings) if is_all else [_parsed(text, spellings)]
+        if text.casefold() in (ALL_PAIRS, "pairs", "all", AGAINST_FIRST):
+            contrasts += _pairs(design, spellings, only_first=text.casefold() == AGAINST_FIRST)
+        else:
+            contrasts.append(_parsed(text, spellings))
     if len(contrasts) > MOST_CONTRASTS:
         raise InputError(f"{len(contrasts):,} contrasts are past the limit of {MOST_CONTRASTS}. Name fewer.")
     return list({contrast.name: contrast for contrast in contrasts}.values())
@@ -52,7 +54,7 @@ def _spellings(design: Design) -> dict[str, tuple[str, int]]:
     return plain | {f"{name}[{level}]": (name, code) for name, code, level in levels}
 
 
-def _all_pairs(design: Design, spellings: dict[str, tuple[str, int]]) -> list[Contrast]:
+def _pairs(design: Design, spellings: dict[str, tuple[str, int]], only_first: bool) -> list[Contrast]:
     shortest = {level: spelling for spelling, level in reversed(spellings.items())}
     return [
         Contrast(
@@ -63,6 +65,7 @@ def _all_pairs(design: Design, spellings: dict[str, tuple[str, int]]) -> list[Co
         for v in design.tested_variables
         if v.labels
         for earlier, later in combinations(range(len(v.levels)), 2)
+        if not (only_first and earlier)
     ]
 
 

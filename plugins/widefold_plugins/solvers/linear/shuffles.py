@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from widefold import Data, Matrix
+from widefold import Data, Indices, Mask, Matrix
 from widefold_plugins.solvers.calibration import TAIL
 from widefold_plugins.solvers.linear.algebra import orthonormalise
 from widefold_plugins.solvers.linear.fit import ROUNDING, Pattern, Projector
@@ -35,10 +35,28 @@ def shuffled_columns(stratum: Stratum, seed: int) -> Matrix | None:
     within, groups = stratum.blocks or stratum.batch, projector.averaged
     sets = (within.codes if within else 0 * rows)[groups.firsts if groups else rows]
     count = max(FEWEST_SHUFFLES, SHUFFLED_COLUMNS // projector.count)
+    sources = shuffled_rows(sets, count, seed)
+    return projector.tested.T[sources[groups.codes] if groups else sources]
+
+
+def shuffled_rows(sets: Indices, count: int, seed: int) -> Indices:
+    """Rows by shuffles: the row that each takes its value from, which is one of its own set."""
     sources = np.empty((len(sets), count), int)
     keys = sets[:, None] + np.random.default_rng(seed).random(sources.shape)
     sources[np.argsort(sets)] = keys.argsort(axis=0)
-    return projector.tested.T[sources[groups.codes] if groups else sources]
+    return sources
+
+
+def added_columns(projector: Projector, shuffled: Matrix) -> tuple[Matrix, Mask]:
+    """Shuffles by columns by units, orthonormal and cleared of the model; and which repeat the labels."""
+    added = projector.residuals(projector.reduced(shuffled.reshape(len(shuffled), -1)))
+    added = np.ascontiguousarray(added.T).reshape(*shuffled.shape[1:], -1)
+    return added, orthonormalise(added) < 1e-6
+
+
+def sampled_features(data: Data) -> Mask:
+    width = len(data.features)
+    return np.random.default_rng(data.seed).random(width) < max(FEWEST_FEATURES / width, SHARE_OF_FEATURES)
 
 
 def linear_null(
@@ -47,17 +65,14 @@ def linear_null(
     """Shuffles by a few features at a time: the F test's p-values, with 1 for those above TAIL."""
     if (shuffled := shuffled_columns(stratum, data.seed)) is None:
         return
-    width, (_, shuffles, count) = len(data.features), shuffled.shape
-    sampled = np.random.default_rng(data.seed).random(width) < max(FEWEST_FEATURES / width, SHARE_OF_FEATURES)
+    sampled, (_, shuffles, count) = sampled_features(data), shuffled.shape
     for whole in patterns:
         if not (features := whole.features[sampled[whole.features]]).size:
             continue
         projector = Projector(stratum, whole.rows, within_share)
         if (dof := projector.dof - count) < 1 or not projector.tested.any():
             continue
-        added = projector.residuals(projector.reduced(shuffled[whole.rows].reshape(len(whole.rows), -1)))
-        added = np.ascontiguousarray(added.T).reshape(shuffles, count, -1)
-        repeats_the_labels = orthonormalise(added) < 1e-6
+        added, repeats_the_labels = added_columns(projector, shuffled[whole.rows])
         for run, values in Pattern(features, whole.rows).values(data.x):
             residuals = projector.reduced(values)
             squares = projector.split(residuals)[1] * projector.dof

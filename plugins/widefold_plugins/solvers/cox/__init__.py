@@ -1,0 +1,1 @@
+"""A Cox model for each feature."""
