@@ -23,7 +23,7 @@ def test_a_full_workflow_has_every_part(tmp_path, report_of):
             for what in ("class", "batch")
         ),
         *("Outlier map", "ROC curve", "Permutation test", "Calibration", "Performance against size"),
-        *("Heat map", "Screening scores", "Stability"),
+        *("Heat map", "Screening scores", "Stability", "Sample correlations"),
     }
     assert "The model tells samples whose “y” is 1 from those where it is 0." in report.text
     assert "Of 19 runs on shuffled labels, none did as well." in report.text

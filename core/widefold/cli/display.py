@@ -3,9 +3,10 @@
 import textwrap
 
 from widefold.outcomes.measure import Estimate
-from widefold.results.remarks import remarks
+from widefold.results.remarks import findings_lead, remarks
 from widefold.results.results import Results
-from widefold.results.summary import BATCH_ONLY, Figure, Summary
+from widefold.results.summary import BATCH_ONLY, Figure, Finding, Summary
+from widefold.study.annotations import labels_of
 from widefold.words import counted, printable
 
 FEATURES_SHOWN = 10
@@ -14,14 +15,17 @@ WIDTH = 100
 
 def display(results: Results) -> str:
     summary = results.typed_summary
-    sections = [
-        [f"{summary.name}: {summary.data}"],
+    model = [
         [textwrap.fill(summary.verdict.headline, WIDTH)] if summary.verdict else [],
         _scores(summary),
         _alternatives(summary),
         _signature(results),
+    ]
+    findings = [_finding(results, found) for found in summary.analyses]
+    sections = [
+        [f"{summary.name}: {summary.data}"],
+        *(findings + model if findings_lead(results) else model + findings),
         [textwrap.fill(line, WIDTH) for line in remarks(results)],
-        [textwrap.fill(f"{found.method}: {found.headline}", WIDTH) for found in summary.analyses],
         [textwrap.fill(f"Warning: {note}", WIDTH, subsequent_indent="  ") for note in summary.warnings],
         [
             f"Finished in {summary.seconds.total:.1f} s. The results are in {results.folder}",
@@ -31,8 +35,19 @@ def display(results: Results) -> str:
     return printable("\n\n".join("\n".join(lines) for lines in sections if lines))
 
 
+def _finding(results: Results, found: Finding) -> list[str]:
+    lines = [textwrap.fill(f"{found.method}: {found.headline}", WIDTH)]
+    table = results.tables.get(found.table or "", {})
+    if {"feature", "p"} <= table.keys() and (count := min(found.figures.get("called", 0), FEATURES_SHOWN)):
+        first = ", ".join(labels_of(results.data, table["feature"][:count]))
+        lines.append(
+            textwrap.fill(f"Most significant: {first}", WIDTH, initial_indent="  ", subsequent_indent="  ")
+        )
+    return lines
+
+
 def _with_interval(estimate: Estimate | Figure) -> str:
-    return f"{estimate.value:.2f}  (95% interval {estimate.low:.2f} to {estimate.high:.2f})"
+    return f"{estimate.value:z.2f}  (95% interval {estimate.low:z.2f} to {estimate.high:z.2f})"
 
 
 def _scores(summary: Summary) -> list[str]:
@@ -40,7 +55,7 @@ def _scores(summary: Summary) -> list[str]:
         return []
     lead, *others = summary.measures
     rows = {lead.title: _with_interval(summary.score)}
-    rows |= {f"  from {name}": f"{score:.2f}" for name, score in summary.rivals.items()}
+    rows |= {f"  from {name}": f"{score:z.2f}" for name, score in summary.rivals.items()}
     if summary.gain:
         rows["  gain over the covariates"] = _with_interval(summary.gain)
     if summary.new_batch:
@@ -84,7 +99,10 @@ def _signature(results: Results) -> list[str]:
         return lines
     lines.append(f"The signature has {counted(len(results.signature_rows), 'feature')}.")
     if (rows := results.signature_rows[:FEATURES_SHOWN]).size:
-        names, shares = table["feature"][rows], table["stability"][rows]
+        names, shares = (
+            labels_of(results.data, table["feature"][rows], with_ids=True),
+            table["stability"][rows],
+        )
         width = max(*map(len, names), len("Top features")) + 2
         lines.append(f"  {'Top features':<{width}}Stability (chance of recurring in a new study)")
         lines += [

@@ -7,6 +7,14 @@ from widefold.results.results import Results
 from widefold.words import counted, joined
 
 OUTLIERS_NAMED = COLUMNS_NAMED = 5
+FEW_UNITS = 20
+
+
+def findings_lead(results: Results) -> bool:
+    """Whether the tests' findings come before the verdict: a model of so few units can show little."""
+    summary, labels = results.typed_summary, results.data.labels
+    few = labels is not None and labels.units.independent_count() < FEW_UNITS
+    return bool(summary.analyses) and (few or not summary.verdict)
 
 
 def remarks(results: Results) -> Iterator[str]:

@@ -28,7 +28,7 @@ def profiles(run: Run) -> Iterator[Element]:
         margin = 0.08 * (np.ptp(values) or 1)
         y = plots.axis("Profile", range=[values.min() - margin, values.max() + margin], zeroline=True)
         for cluster, profile in zip(largest, values, strict=True):
-            members = table["feature"][table["cluster"] == cluster["cluster"]][:MOST_NAMED]
+            members = run.labels(table["feature"][table["cluster"] == cluster["cluster"]][:MOST_NAMED])
             unbroken = cluster["model_class"].replace(" ", "\N{NO-BREAK SPACE}")
             yield Figure(
                 f"Cluster {cluster['cluster']}: {counted(cluster['size'], 'feature')}",

@@ -1,10 +1,12 @@
 """A methods paragraph for a paper, and what is needed to repeat the run."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
-from widefold import Method, counted, joined
+from widefold import BatchAdjuster, Method, Normalizer, counted, joined
 from widefold_plugins.report.elements import Element, Listing, References, Text
 from widefold_plugins.report.run import Run
 
@@ -32,7 +34,7 @@ def paragraph(run: Run) -> Iterator[Element]:
 def _phrase(settings: Sequence[Method], citations: list[str]) -> str:
     """A method with the parameters that the workflow gives it, and the number of its reference."""
     method = settings[0]
-    given = [one.model_dump(mode="json", exclude_unset=True, exclude=UNREPORTED) for one in settings]
+    given = [one.model_dump(exclude_unset=True, exclude=UNREPORTED) for one in settings]
     parameters = "; ".join(
         f"{name} = {joined(dict.fromkeys(_value(row[name]) for row in given), 'or')}" for name in given[0]
     )
@@ -43,17 +45,52 @@ def _phrase(settings: Sequence[Method], citations: list[str]) -> str:
 def _value(value: object) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{_value(inner)} for {name}" for name, inner in value.items())
-    if isinstance(value, list):
+    if isinstance(value, Path):
+        return value.name
+    if isinstance(value, list | tuple):
         return ", ".join(map(_value, value))
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _testing(run: Run) -> Iterator[str]:
     tests = [found.figures for found in run.summary.analyses if "controls_fdr" in found.figures]
-    if tests and run.data.batch:
-        yield "Each feature's model included the batch, and was fitted to values not adjusted for it."
+    alike = defaultdict(list)
+    for method, found in run.analyses:
+        if "adjusted_for" in found.figures:
+            alike[_design(run, method, found.figures)].append(method.in_words())
+    for design, tests_of_it in alike.items():
+        subject = joined(tests_of_it) if len(alike) > 1 else "testing"
+        yield f"{subject[0].upper()}{subject[1:]} {design}."
     if levels := dict.fromkeys(f"{entry['alpha']:g}" for entry in tests if entry["controls_fdr"]):
         yield f"Features were called at a Benjamini-Hochberg false discovery rate of {joined(levels, 'or')}."
+
+
+def _design(run: Run, method: Method, figures: dict[str, Any]) -> str:
+    """What a test was really given, which is not what the model was."""
+    clauses = [f"used {_tested_values(run, method)}"]
+    if figures["paired"]:
+        clauses.append(f"made paired comparisons within each {run.roles.group or 'group'}")
+    if figures["units"] < figures["samples"]:
+        clauses.append(f"pooled the {figures['samples']:,} samples into {figures['units']:,} units")
+    if figures["adjusted_for"]:
+        clauses.append(f"adjusted for {joined(figures['adjusted_for'])} in each model")
+    if figures["corrected"]:
+        clauses.append("corrected the p-values by shuffled labels")
+    return ", and ".join(clauses)
+
+
+def _tested_values(run: Run, method: Method) -> str:
+    if method.takes_scales == ("counts",):
+        return "the raw counts of the features that passed the filters, with library sizes as offsets"
+    steps = [step.options[0] for step in run.results.workflow.model_steps]
+    preparing = [one for one in steps if isinstance(one, Normalizer | BatchAdjuster)]
+    skipped = [one for one in preparing if one.skipped_by_tests or one.reads_batch]
+    censored = run.data.has_missing and run.levels and run.data.assay and run.data.assay.has_detection_limit
+    absences = " (but with the detection limit where a class clearly lacks a feature)" * bool(censored)
+    if len(skipped) == len(preparing):
+        return f"the values as they were read{absences}"
+    without = f" without {joined((one.in_words() for one in skipped), 'or')}" if skipped else ""
+    return f"the prepared values{without}{absences}"
 
 
 def _validation(run: Run) -> Iterator[str]:
@@ -76,8 +113,8 @@ def _validation(run: Run) -> Iterator[str]:
     lead = summary.measures[0]
     if run.roles.covariates:
         yield (
-            f"{joined(run.roles.covariates)} entered every model without penalty, and the features were "
-            "first made orthogonal to them in each training set."
+            f"The covariates ({joined(run.roles.covariates)}) entered every model without penalty, and the "
+            "features were first made orthogonal to them in each training set."
         )
     if len(summary.candidates) > 1 and wanted.choose == "average":
         yield "The candidate models were averaged, with weights from their likelihood in inner folds."
@@ -104,7 +141,10 @@ def provenance(run: Run) -> Iterator[Element]:
     versions = {name: version for name, version in summary.versions.items() if isinstance(version, str)}
     rows = [
         *(
-            [role.capitalize(), f"{Path(file.path).name} (SHA-256 {file.sha256[:16]}…)"]
+            [
+                role.capitalize().replace("Gmt", "Gene sets"),
+                f"{Path(file.path).name} (SHA-256 {file.sha256[:16]}…)",
+            ]
             for role, file in summary.inputs.items()
         ),
         ["Steps", " → ".join(map(str, run.results.workflow.steps))],

@@ -1,21 +1,47 @@
 """The opening of the report: the verdict, and what else the run found."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
-from widefold import counted, joined, remarks
+from widefold import counted, findings_lead, joined, remarks
 from widefold_plugins.report.elements import Element, Note, Text, Tile
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.words import heading_of
 
+UNNAMED = "workflow"
+MOST_SIGNIFICANT = 5
 STABLE = 0.5
 LEADERS, JUDGED = 3, 20
 
 
+def title(run: Run) -> str:
+    """The workflow's name, unless that is the one that they all start with."""
+    roles = run.roles
+    if run.summary.name != UNNAMED or not roles.response:
+        return run.summary.name
+    compared = ": {1} against {0}".format(*run.levels) if len(run.levels) == 2 else ""
+    return f"A study of {'survival' if roles.event else roles.response}{compared}"
+
+
+def leading_findings(run: Run) -> Iterator[Element]:
+    if not findings_lead(run.results):
+        return
+    (method, found), *others = run.analyses
+    headline, stop, rest = found.headline.partition(". ")
+    yield Text(headline + stop.strip(), "supported" if found.figures.get("called") else "doubtful")
+    table = run.tables.get(found.table or "", {})
+    if {"feature", "p"} <= table.keys() and (count := min(found.figures.get("called", 0), MOST_SIGNIFICANT)):
+        rest += f" The most significant: {joined(run.labels(table['feature'][:count]))}."
+    yield Text(f"This is by {method.in_words()}. {rest}")
+    yield from (Text(f"{heading_of(method)}: {found.headline}") for method, found in others)
+
+
 def conclusion(run: Run) -> Iterator[Element]:
     if verdict := run.summary.verdict:
-        yield Text(verdict.headline, "supported" if verdict.supported else "doubtful")
+        style: Literal["supported", "doubtful"] = "supported" if verdict.supported else "doubtful"
+        yield Text(verdict.headline, "heading" if findings_lead(run.results) else style)
         yield Text(verdict.explanation)
 
 
@@ -23,10 +49,10 @@ def scores(run: Run) -> Iterator[Element]:
     summary = run.summary
     for measure in summary.measures:
         estimate = summary.estimate(measure.name)
-        yield Tile(measure.title, f"{estimate.value:.2f}", f"95% interval {estimate.span()}")
+        yield Tile(measure.title, f"{estimate.value:z.2f}", f"95% interval {estimate.span()}")
     if gain := summary.gain:
         yield Tile(
-            "Gain over covariates", f"{gain.value:.2f}", f"95% interval {gain.low:.2f} to {gain.high:.2f}"
+            "Gain over covariates", f"{gain.value:z.2f}", f"95% interval {gain.low:z.2f} to {gain.high:z.2f}"
         )
     if (p := summary.permutation_p) is not None:
         yield Tile("Permutation p", f"{p:.3g}", f"from {counted(len(summary.permutation_scores), 'shuffle')}")
@@ -42,7 +68,7 @@ def other_findings(run: Run) -> Iterator[Element]:
             and not sizing.method.controls_errors
         ):
             yield Text("A screen ranks features even in pure noise, so the list is not in itself evidence.")
-    for method, found in run.analyses:
+    for method, found in [] if findings_lead(run.results) else run.analyses:
         yield Text(f"{heading_of(method)}: {found.headline}")
     yield from map(Text, remarks(run.results))
 
@@ -51,7 +77,7 @@ def _signature(run: Run, size: int) -> str:
     if not run.signature.size:
         return f"The final model uses {counted(size, 'feature')}." if size else "No feature is selected."
     table = run.tables["features"]
-    leaders = joined(table["feature"][run.signature[:LEADERS]])
+    leaders = joined(run.labels(table["feature"][run.signature[:LEADERS]]))
     opening = (
         f"The signature has {counted(size, 'feature')}{', led by' if size > LEADERS else ':'} {leaders}."
     )

@@ -9,15 +9,17 @@ from pathlib import Path
 import jinja2
 from threadpoolctl import threadpool_limits
 
-from widefold import Plugins, Results, Section, widefold_report_sections
+from widefold import Plugins, Results, Section, findings_lead, widefold_report_sections
 from widefold_plugins.report import (
     batches,
     classes,
     clusters,
+    gene_sets,
     methods,
     numeric,
     opening,
     performance,
+    quality,
     samples,
     signature,
     significance,
@@ -45,9 +47,21 @@ def predictions(run: Run) -> Iterator[Element]:
         yield from part(run)
 
 
-OPENING: list[Part] = [opening.conclusion, opening.scores, opening.other_findings, opening.warnings]
+OPENING: list[Part] = [
+    opening.leading_findings,
+    opening.conclusion,
+    opening.scores,
+    opening.other_findings,
+    opening.warnings,
+]
 CHAPTERS: dict[str, list[Part]] = {
-    "Samples": [samples.components, samples.outlier_map, samples.outlier_table],
+    "Samples": [
+        samples.components,
+        samples.outlier_map,
+        samples.outlier_table,
+        quality.depths,
+        quality.correlations,
+    ],
     "Batches": [batches.before_and_after, batches.against_class, batches.variance_shares],
     "Performance": [
         predictions,
@@ -61,18 +75,20 @@ CHAPTERS: dict[str, list[Part]] = {
     "Signature": [signature.heat_map, signature.top_features, signature.score_curve, signature.stability],
     "Tissue": [tissue.maps],
     "Significance": [significance.per_feature_tests],
+    "Gene sets": [gene_sets.leading_sets],
     "Clusters": [clusters.profiles],
     "Methods": [methods.paragraph, methods.provenance],
 }
+AFTER_FINDINGS = ("Performance", "Signature", "Tissue", "Methods")
+"""The chapters that come last where the tests' findings lead."""
 
 
 def page(results: Results, plugins: Plugins) -> str:
     run = Run(results)
     with threadpool_limits(1):
         first = _elements(OPENING, run)
-        chapters = {
-            title: elements for title, parts in CHAPTERS.items() if (elements := _elements(parts, run))
-        }
+        titles = sorted(CHAPTERS, key=lambda title: findings_lead(results) and title in AFTER_FINDINGS)
+        chapters = {title: elements for title in titles if (elements := _elements(CHAPTERS[title], run))}
     sections = _plugin_sections(results, plugins, failures=first)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -82,7 +98,7 @@ def page(results: Results, plugins: Plugins) -> str:
         lstrip_blocks=True,
     )
     return templates.get_template("page.html.jinja").render(
-        name=run.summary.name,
+        name=opening.title(run),
         study=str(run.summary.data),
         opening=first,
         chapters=chapters,

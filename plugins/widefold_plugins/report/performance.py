@@ -31,7 +31,7 @@ def baselines(run: Run) -> Iterator[Element]:
     rows: list[Row] = [
         [
             name.capitalize(),
-            *(f"{scores[m.name]:.2f}" if m.name in scores else "" for m in measures),
+            *(f"{scores[m.name]:z.2f}" if m.name in scores else "" for m in measures),
             str(gain or ""),
         ]
         for name, scores, gain in scored
@@ -75,7 +75,7 @@ def permutations(run: Run) -> Iterator[Element]:
                 f"Gain in {title.lower()}" if summary.gain else title, range=[low - margin, high + 2 * margin]
             ),
             "Shuffles",
-            shapes=[plots.rule("x", observed, f"real: {observed:.2f}", plots.RED, "solid")],
+            shapes=[plots.rule("x", observed, f"real: {observed:z.2f}", plots.RED, "solid")],
         ),
     )
 
@@ -137,7 +137,7 @@ def alternatives(run: Run) -> Iterator[Element]:
         [
             entry.name,
             Share(entry.estimate(lead.name).value, str(entry.estimate(lead.name))),
-            *(f"{entry.estimate(measure.name).value:.2f}" for measure in others),
+            *(f"{entry.estimate(measure.name).value:z.2f}" for measure in others),
             str(entry.difference or ""),
         ]
         for entry in run.summary.alternatives
@@ -160,7 +160,7 @@ def settings(run: Run) -> Iterator[Element]:
     rows: list[Row] = [
         [
             ", ".join(entry.settings),
-            f"{entry.score(lead):.2f}",
+            f"{entry.score(lead):z.2f}",
             Share(entry.share_of_folds, f"{entry.share_of_folds:.0%}"),
         ]
         for entry in best

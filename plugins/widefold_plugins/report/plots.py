@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from widefold import Factor, Indices, Names, Vector
+from widefold import Factor, Indices, Matrix, Names, Vector
 
 Json: TypeAlias = dict[str, Any]
 
@@ -19,6 +19,7 @@ CLASS_COLOURS = (RED, BLUE, "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000
 BATCH_COLOURS = ("#332288", "#44AA99", "#CC6677", "#DDCC77", "#882255", "#88CCEE", "#999933")
 # Eight shapes against seven colours give 56 different markers.
 SHAPES = ("circle", "square", "diamond", "cross", "triangle-up", "x", "triangle-down", "star")
+BLUE_TO_RED = [[0, "#2166AC"], [0.5, "#F7F7F7"], [1, "#B2182B"]]
 MOST_POINTS = 3000
 MOST_IN_LEGEND = 20
 LONGEST_LABEL = 32
@@ -44,10 +45,10 @@ def literal(text: object) -> str:
     return html.escape(str(text), quote=False)
 
 
-def label(text: object) -> str:
+def label(text: object, longest: int = LONGEST_LABEL) -> str:
     """Literal, and short enough for an axis or a legend."""
     whole = str(text)
-    return literal(whole if len(whole) <= LONGEST_LABEL else f"{whole[: LONGEST_LABEL - 1]}…")
+    return literal(whole if len(whole) <= longest else f"{whole[: longest - 1]}…")
 
 
 def hover(names: Iterable[object]) -> Json:
@@ -59,9 +60,13 @@ def axis(title: str, **settings: Any) -> Json:
     return {"title": {"text": literal(title)}, **settings}
 
 
-def named_ticks(names: Sequence[str] | Names, **settings: Any) -> Json:
+def named_ticks(names: Sequence[str] | Names, longest: int = LONGEST_LABEL, **settings: Any) -> Json:
     """Names at 0, 1, 2 and so on. Given as coordinates, they would be read as numbers or dates."""
-    return {"tickvals": list(range(len(names))), "ticktext": [label(name) for name in names], **settings}
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": [label(name, longest) for name in names],
+        **settings,
+    }
 
 
 def line(x: Any, y: Any, colour: str = BLUE, dash: str = "solid", **settings: Any) -> Json:
@@ -80,6 +85,12 @@ def histogram(values: Vector, edges: Vector) -> Json:
     counts = np.histogram(values, edges)[0]
     bars = {"x": (edges[1:] + edges[:-1]) / 2, "y": counts, "width": 0.92 * np.diff(edges)}
     return {"type": "bar", **bars, "marker": {"color": GREY}, "hoverinfo": "y"}
+
+
+def heat(values: Matrix, reach: float, unit: str) -> Json:
+    bar = {"thickness": 10, "outlinewidth": 0, "len": 150, "lenmode": "pixels", "title": {"text": unit}}
+    scale = {"zmin": -reach, "zmax": reach, "colorscale": BLUE_TO_RED, "colorbar": bar}
+    return {"type": "heatmap", "z": values.round(2), **scale, "hoverinfo": "text+z"}
 
 
 def rule(direction: str, at: float, text: str = "", colour: str = INK, dash: str = "dot") -> Json:

@@ -1,6 +1,6 @@
 """A run's results, with what several parts of the report derive from them."""
 
-from widefold import Factor, FittedStep, Indices, Matrix, Names, Results, Vector
+from widefold import Factor, FittedStep, Indices, Matrix, Names, Results, Vector, labels_of
 
 
 class Run:
@@ -22,6 +22,9 @@ class Run:
             for (method, _), found in zip(results.findings, self.summary.analyses, strict=True)
         ]
 
+    def labels(self, features: Names, with_ids: bool = False) -> Names:
+        return labels_of(self.data, features, with_ids)
+
     def held_out(self, column: str) -> Vector:
         """A column of the predictions, as each sample's mean over the repeats."""
         return self.tables["predictions"][column].reshape(-1, len(self.data.samples)).mean(axis=0)
@@ -34,4 +37,4 @@ class Run:
         """The first features' rows in the features table, their names, and their values."""
         data = self.previews.signature
         assert data is not None
-        return self.signature[:count], data.features[:count], data.x[:, :count]
+        return self.signature[:count], self.labels(data.features[:count]), data.x[:, :count]

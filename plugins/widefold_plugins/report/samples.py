@@ -21,7 +21,8 @@ def components(run: Run) -> Iterator[Element]:
     table = run.tables.get("pca")
     if table is not None and "PC2" in table and (step := run.step("pca")):
         yield Text(f"The first two components of {step.method.in_words()}. {HOW_TO_READ}")
-        yield from scatters(run, np.column_stack([table["PC1"], table["PC2"]]), ("PC1", "PC2"), "PCA")
+        axes = _axis_titles(step.method.describe(step.state).get("shares"))
+        yield from scatters(run, np.column_stack([table["PC1"], table["PC2"]]), axes, "PCA")
     elif run.previews.around_batch_step is None:
         yield Text(f"Ordinary PCA of the values as the workflow prepares them. {HOW_TO_READ}")
         yield from scatters(run, *ordinary_pca(run.previews.prepared), "PCA")
@@ -35,7 +36,11 @@ def scatters(run: Run, scores: Matrix, axes: tuple[str, str], title: str) -> Ite
         return Figure(f"{title}, by {name}" if name else title, "", plots.plot(traces, *axes))
 
     if run.response is not None:
-        yield figure("class" if run.levels else run.roles.response, run.response, plots.CLASS_COLOURS)
+        yield figure(
+            "class" if run.levels else run.roles.event or run.roles.response,
+            run.response,
+            plots.CLASS_COLOURS,
+        )
     elif variables := _design_variables(run):
         yield from (figure(name, _in_order(run.data.sheet[name]), plots.CLASS_COLOURS) for name in variables)
     elif not run.data.batch:
@@ -58,14 +63,23 @@ def _in_order(values: Names) -> Factor:
 
 def ordinary_pca(data: Data) -> tuple[Matrix, tuple[str, str]]:
     """Two components' scores and axis titles. Of many samples, an even spread finds the axes."""
-    x = data.x
-    present = ~np.isnan(x)
-    x = np.where(present, x - x.sum(axis=0, where=present) / present.sum(axis=0).clip(1), 0)
+    x = centred(data.x)
     fitted = x[plots.evenly(len(x), MOST_SAMPLES_FITTED)]
     vectors = eigh(fitted @ fitted.T, subset_by_index=(len(fitted) - 2, len(fitted) - 1))[1][:, ::-1]
     scores = x @ np.linalg.qr(np.pad(fitted.T @ vectors, ((0, 1), (0, 0))))[0][:-1]
-    first, second = (scores**2).sum(axis=0) / (np.vdot(x, x) or 1)
-    return scores, (f"PC1 ({first:.0%} of variance)", f"PC2 ({second:.0%} of variance)")
+    return scores, _axis_titles((scores**2).sum(axis=0) / (np.vdot(x, x) or 1))
+
+
+def centred(x: Matrix) -> Matrix:
+    """Each column less its mean, with zero in its gaps."""
+    present = ~np.isnan(x)
+    return np.where(present, x - x.sum(axis=0, where=present) / present.sum(axis=0).clip(1), 0)
+
+
+def _axis_titles(shares: Vector | None) -> tuple[str, str]:
+    if shares is None:
+        return "PC1", "PC2"
+    return f"PC1 ({shares[0]:.0%} of variance)", f"PC2 ({shares[1]:.0%} of variance)"
 
 
 def outlier_map(run: Run) -> Iterator[Element]:

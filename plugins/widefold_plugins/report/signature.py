@@ -15,7 +15,6 @@ MOST_COLUMNS = 300
 MOST_BARS, MOST_BARS_NAMED = 60, 15
 ROW_HEIGHT = 17
 LARGEST_Z = 2.5
-BLUE_TO_RED = [[0, "#2166AC"], [0.5, "#F7F7F7"], [1, "#B2182B"]]
 
 
 def z_scores(values: Matrix) -> Matrix:
@@ -44,29 +43,15 @@ def heat_map(run: Run) -> Iterator[Element]:
     z = z_scores(values)
     rows = _pattern(run, z).argsort(kind="stable")
     columns = _along(run).argsort(kind="stable")[plots.evenly(len(z), MOST_COLUMNS)]
-    cells = {
-        "type": "heatmap",
-        "z": z[columns][:, rows].T.round(2),
-        "zmin": -LARGEST_Z,
-        "zmax": LARGEST_Z,
-        "colorscale": BLUE_TO_RED,
-        "colorbar": {
-            "thickness": 10,
-            "outlinewidth": 0,
-            "len": 150,
-            "lenmode": "pixels",
-            "title": {"text": "SD"},
-        },
-        "text": [[plots.label(sample) for sample in run.data.samples[columns]]] * len(rows),
-        "hoverinfo": "text+z",
-    }
+    cells = plots.heat(z[columns][:, rows].T, LARGEST_Z, "SD")
+    cells["text"] = [[plots.label(sample) for sample in run.data.samples[columns]]] * len(rows)
     which = (
         f"The first {len(names)} of {len(run.signature):,} features"
         if len(names) < len(run.signature)
         else "Features"
     )
     some = f"{len(columns)} of the samples" if len(columns) < len(z) else "samples"
-    bare = {"showgrid": False, "showline": False, "ticks": ""}
+    bare: plots.Json = {"showgrid": False, "showline": False, "ticks": ""}
     x, borders = _sample_axis(run, columns)
     yield Figure(
         "Heat map",
@@ -96,10 +81,10 @@ def _sample_axis(run: Run, columns: Indices) -> tuple[plots.Json, list[plots.Jso
 def top_features(run: Run) -> Iterator[Element]:
     if not run.signature.size:
         return
-    table, (rows, names, values) = run.tables["features"], run.top_of_signature(MOST_ROWS)
+    table, (rows, _, values) = run.tables["features"], run.top_of_signature(MOST_ROWS)
     patterns = run.levels or ("falls", "rises")
     columns: dict[str, list[str] | list[Share]] = {
-        "Feature": list(names),
+        "Feature": list(run.labels(table["feature"][rows], with_ids=True)),
         "Rank": [f"{rank:,}" for rank in table["rank"][rows]],
         "Score": [number(score) for score in table["score"][rows]],
         "Highest in" if run.levels else f"Trend with {'risk' if run.roles.event else run.roles.response}": [
@@ -118,17 +103,24 @@ def top_features(run: Run) -> Iterator[Element]:
     )
 
 
+def _is_unused(run: Run) -> bool:
+    """Whether the covariates' model was left as it is, whatever the screen chose."""
+    return bool(run.roles.covariates and run.summary.verdict and not run.signature.size)
+
+
 def score_curve(run: Run) -> Iterator[Element]:
-    if (sizing := run.step("size")) is None or sizing.columns is None:
+    if (sizing := run.step("size")) is None or sizing.columns is None or _is_unused(run):
         return
     table = run.tables["features"]
     ranks = np.unique(np.geomspace(1, len(table["rank"]), 600).round().astype(int))
-    named = plots.hover(f"{rank:,}: {table['feature'][rank - 1]}" for rank in ranks)
+    named = plots.hover(map("{:,}: {}".format, ranks, run.labels(table["feature"][ranks - 1])))
     traces = [plots.line(ranks, table["score"][ranks - 1], plots.GREY, **named)]
     chosen = run.signature[plots.evenly(len(run.signature), 500)]
     marker = {"color": plots.BLUE, "size": 6}
     traces.append(
-        plots.dots(chosen + 1, table["score"][chosen], marker, **plots.hover(table["feature"][chosen]))
+        plots.dots(
+            chosen + 1, table["score"][chosen], marker, **plots.hover(run.labels(table["feature"][chosen]))
+        )
     )
     # A classifier may choose among what the screen passes on, so the cut is the size rule's.
     cut = len(sizing.columns)
@@ -142,30 +134,30 @@ def score_curve(run: Run) -> Iterator[Element]:
             traces,
             plots.axis("Rank", type="log", dtick=1, tickformat=",d"),
             "Score",
-            shapes=[plots.rule("x", cut + 0.5, f"cut after {cut:,}")],
+            shapes=[plots.rule("x", cut + 0.5, f"cut after {cut:,}")] * (cut < len(table["rank"])),
             showlegend=False,
         ),
     )
 
 
 def stability(run: Run) -> Iterator[Element]:
-    if (table := run.tables.get("features")) is None or not (table["stability"] > 0).any():
+    if (table := run.tables.get("features")) is None or not (table["stability"] > 0).any() or _is_unused(run):
         return
     shares = table["stability"]
     used = np.flatnonzero(shares)
     rows = used[np.argsort(-shares[used], kind="stable")][:MOST_BARS]
-    traces = []
+    names, traces = run.labels(table["feature"][rows]), []
     for name, colour, wanted in (("in the signature", plots.BLUE, True), ("not in it", plots.GREY, False)):
         at = np.flatnonzero(table["selected"][rows] == wanted)
         bars = {"type": "bar", "x": at, "y": shares[rows[at]], "width": 0.8, "marker": {"color": colour}}
-        traces.append({**bars, "name": name, **plots.hover(table["feature"][rows[at]])})
+        traces.append({**bars, "name": name, **plots.hover(names[at])})
     yield Figure(
         "Stability",
         f"Two halves of the study agreed at times on {counted(len(used), 'feature')}. Short bars mean that "
         "other sets of features would serve as well.",
         plots.plot(
             traces,
-            plots.named_ticks(table["feature"][rows])
+            plots.named_ticks(names)
             if len(rows) <= MOST_BARS_NAMED
             else plots.axis(f"The {len(rows)} steadiest features", tickvals=[]),
             plots.axis("Chance of recurring", tickformat=".0%", range=[0, 1.03]),

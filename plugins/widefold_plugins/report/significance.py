@@ -2,19 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from widefold import Indices, Mask, Names, Table, Vector, counted
 from widefold_plugins.report import plots
+from widefold_plugins.report.effects import Comparison
 from widefold_plugins.report.elements import Element, Figure, Listing, Row, Share, Text
 from widefold_plugins.report.run import Run
 from widefold_plugins.report.words import heading_of, number
 
 EFFECT = "effect_"
 USUAL_ALPHA = 0.05
-MOST_NAMED = 1000
+MOST_CONTRASTS_DRAWN = 4
 MOST_LISTED = 15
 MOST_PATTERNS = 10
 
@@ -22,19 +23,24 @@ Effects: TypeAlias = dict[str, Vector]
 
 
 def per_feature_tests(run: Run) -> Iterator[Element]:
+    contrasts = (table for name, table in run.tables.items() if name.startswith("contrasts"))
     for method, found in run.analyses:
         if not found.table or not _has(table := run.tables[found.table], "p") or "feature" not in table:
             continue
         yield Text(heading_of(method), "heading")
         yield Text(found.headline)
         tested, effects = np.flatnonzero(~np.isnan(table["p"])), _effects(table, run.levels)
-        called, best = _called(table, found.figures.get("alpha", USUAL_ALPHA)), _smallest(table["p"], tested)
+        called = _called(table, found.figures.get("alpha", USUAL_ALPHA))
+        unit = found.figures.get("effect") or "Effect"
         if effects:
-            yield _volcano(table, effects, tested, best, called)
+            yield from _overall(table, effects, called, unit).figures(run)
         yield _p_values(table["p"][tested])
-        yield _listing(table, effects, best[:MOST_LISTED], found.table)
+        best = tested[table["p"][tested].argsort(kind="stable")[:MOST_LISTED]]
+        yield _listing(run, table, effects, best, found.table, unit)
         if "model_class" in table and called.any():
             yield _model_classes(table["model_class"][called], list(effects))
+        if "contrasts" in found.figures:
+            yield from _contrasts(run, table, next(contrasts), found.figures, unit)
 
 
 def _called(table: Table, alpha: float) -> Mask:
@@ -48,17 +54,16 @@ def _called(table: Table, alpha: float) -> Mask:
 
 
 def _has(table: Table, column: str) -> bool:
-    return column in table and not np.isnan(table[column]).all()
-
-
-def _smallest(p: Vector, tested: Indices) -> Indices:
-    few = np.sort(tested[np.argpartition(p[tested], min(MOST_NAMED, len(tested)) - 1)[:MOST_NAMED]])
-    return few[p[few].argsort(kind="stable")]
+    return column in table and table[column].dtype.kind == "f" and not np.isnan(table[column]).all()
 
 
 def _effects(table: Table, classes: tuple[str, ...]) -> Effects:
     """Under their coefficients' names, or as "B against A" if they compare the classes with one of them."""
-    effects = {name.removeprefix(EFFECT): values for name, values in table.items() if name.startswith(EFFECT)}
+    effects = {
+        name.removeprefix(EFFECT): values
+        for name, values in table.items()
+        if name.startswith(EFFECT) and values.dtype.kind == "f"
+    }
     class_of = {f"response[{name}]": name for name in classes}
     if not effects.keys() < class_of.keys() or len(effects) != len(classes) - 1:
         return effects
@@ -66,26 +71,44 @@ def _effects(table: Table, classes: tuple[str, ...]) -> Effects:
     return {f"{class_of[name]} against {class_of[reference]}": values for name, values in effects.items()}
 
 
-def _volcano(table: Table, effects: Effects, tested: Indices, best: Indices, called: Mask) -> Figure:
-    x = np.zeros(len(called))
+def _overall(table: Table, effects: Effects, called: Mask, unit: str) -> Comparison:
+    largest, order = np.zeros(len(called)), table["p"].argsort(kind="stable")
     for values in effects.values():
-        x = np.where(np.abs(values) > np.abs(x), values, x)
-    # A p of zero is drawn with the smallest that is not.
-    y = -np.log10(table["p"].clip(table["p"].min(where=table["p"] > 0, initial=1)))
-    crowded = len(tested) > plots.MOST_POINTS
-    shown = np.union1d(best, tested[plots.one_per_cell(x[tested], y[tested], 120)]) if crowded else tested
-    traces = []
-    for name, colour, wanted in (("not significant", plots.GREY, False), ("significant", plots.RED, True)):
-        rows = shown[called[shown] == wanted]
-        marker = {"color": colour, "size": 4, "opacity": 0.7}
-        traces.append(plots.dots(x[rows], y[rows], marker, name=name, **plots.hover(table["feature"][rows])))
-    effect = f"Largest of {len(effects)} effects" if len(effects) > 1 else f"Effect: {next(iter(effects))}"
-    return Figure(
-        "Volcano plot",
-        "Each dot is a feature: the higher, the surer; the further out, the larger its change, in the "
-        "units of the normalized values." + " Dots that would hide one another are thinned." * crowded,
-        plots.plot(traces, effect, "-log10 p", showlegend=True),
+        largest = np.where(np.abs(values) > np.abs(largest), values, largest)
+    title = f"{unit}: largest of {len(effects)}" if len(effects) > 1 else _titled(unit, next(iter(effects)))
+    mean = table["mean"][order] if _has(table, "mean") and len(effects) == 1 else None
+    return Comparison(table["feature"][order], largest[order], table["p"][order], called[order], mean, title)
+
+
+def _titled(unit: str, effect: str) -> str:
+    return unit if effect == "response" else f"{unit}: {effect}"
+
+
+def _contrasts(
+    run: Run, tests: Table, contrasts: Table, figures: dict[str, Any], unit: str
+) -> Iterator[Element]:
+    counts = figures["contrasts"]
+    most = max(max(one["up"], one["down"], 1) for one in counts)
+    drawn = sorted(counts, key=lambda one: -one["up"] - one["down"])[:MOST_CONTRASTS_DRAWN]
+    yield Listing(
+        "Contrasts",
+        f"Features that are higher or lower in the first condition, at a false discovery rate of "
+        f"{figures['alpha']:g} in each contrast."
+        + f" The {len(drawn)} with most are plotted below."
+        * (len(drawn) < len(counts)),
+        ["Contrast", "Up", "Down"],
+        [
+            [one["contrast"], *(Share(one[way] / most, f"{one[way]:,}") for way in ("up", "down"))]
+            for one in counts
+        ],
     )
+    mean_of = dict(zip(tests["feature"], tests["mean"], strict=True))
+    yield Text("Each contrast by itself", "heading")
+    for name in (one["contrast"] for one in counts if one in drawn):
+        rows = contrasts["contrast"] == name
+        features, effect, p, q = (contrasts[column][rows] for column in ("feature", "effect", "p", "q"))
+        means = np.array([mean_of[feature] for feature in features])
+        yield from Comparison(features, effect, p, q <= figures["alpha"], means, unit, name).figures(run)
 
 
 def _p_values(p: Vector) -> Figure:
@@ -102,11 +125,15 @@ def _p_values(p: Vector) -> Figure:
     )
 
 
-def _listing(table: Table, effects: Effects, rows: Indices, file: str) -> Listing:
-    columns = {"Feature": list(table["feature"][rows])}
+def _listing(run: Run, table: Table, effects: Effects, rows: Indices, file: str, unit: str) -> Listing:
+    columns = {"Feature": list(run.labels(table["feature"][rows], with_ids=True))}
     columns |= {name: list(map(number, table[name][rows])) for name in ("p", "q") if _has(table, name)}
-    if len(effects) == 1:
-        columns |= {f"Effect: {name}": list(map(number, values[rows])) for name, values in effects.items()}
+    if _has(table, "hazard_ratio"):
+        low, high = (map(number, table[f"hazard_ratio_{end}"][rows]) for end in ("low", "high"))
+        columns["Hazard ratio per unit"] = list(map(number, table["hazard_ratio"][rows]))
+        columns["95% interval"] = [f"{a} to {b}" if a else "" for a, b in zip(low, high, strict=True)]
+    elif len(effects) == 1:
+        columns |= {_titled(unit, name): list(map(number, values[rows])) for name, values in effects.items()}
     elif effects:
         by_feature = np.column_stack([values[rows] for values in effects.values()])
         largest = np.abs(np.nan_to_num(by_feature)).argmax(axis=1)
