@@ -70,7 +70,7 @@ def test_a_lone_sample_is_left_out_and_a_pair_is_kept(tmp_path):
 
 
 def test_the_size_is_fixed_where_there_are_no_inner_folds(tmp_path):
-    text, _, results = initialized(tmp_path, X[:12], y=Y[:12], group=np.arange(12) // 6)
+    text, _, results = initialized(tmp_path, X[:12], y=X[:12, 9].round(2), group=np.arange(12) // 6)
     assert "too small to tune" in text
     assert len(results.summary["candidates"]) == 1
 

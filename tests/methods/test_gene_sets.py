@@ -55,6 +55,12 @@ def test_finds_sets_that_move_one_way_and_both_ways(tmp_path):
     assert rows["set0"]["leading"].startswith("f0, ")
 
 
+def test_the_direction_is_that_of_the_class_that_differs_most(tmp_path):
+    x, y = blocks(), np.arange(24) % 3
+    x[y == 2, :SIZE] -= 3
+    assert "First: set0 (down in c2)" in GeneSets(gmt=write_gmt(tmp_path)).test(data_of(x, y)).headline
+
+
 def test_a_set_of_one_gets_the_paired_t_test(tmp_path):
     (gmt := tmp_path / "one.gmt").write_text("one\t\tF3\n")
     x = blocks()

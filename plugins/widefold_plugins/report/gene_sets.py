@@ -30,7 +30,7 @@ def leading_sets(run: Run) -> Iterator[Element]:
 
 def _bars(table: Table, alpha: float) -> Figure:
     lengths, traces = -np.log10(table["p"].clip(1e-300)), []
-    called, rises = table["q"] <= alpha, np.char.startswith(table["direction"].astype(str), "up")
+    called, rises = table["q"] <= alpha, table["direction"] == "up"
     kinds = {
         "up": (plots.RED, called & rises),
         "down": (plots.BLUE, called & ~rises),
@@ -61,7 +61,9 @@ def _listing(table: Table, file: str) -> Listing:
     columns = {
         "Set": list(table["set"]),
         "Size": [f"{size:,}" for size in table["size"]],
-        "Direction": list(table["direction"]),
+        "Direction": list(
+            table["direction"] + (" in " + table["largest_in"] if "largest_in" in table else "")
+        ),
         "p": list(map(number, table["p"])),
         "q": list(map(number, table["q"])),
         "Mixed q": list(map(number, table["mixed_q"])),

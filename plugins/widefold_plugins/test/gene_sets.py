@@ -20,6 +20,7 @@ from widefold import (
 )
 from widefold.numerics import q_values
 from widefold_plugins.solvers.calibration import Correction
+from widefold_plugins.solvers.linear.describing import design_summary
 from widefold_plugins.solvers.linear.experiment import Experiment
 from widefold_plugins.solvers.linear.fit import Projector, feature_means
 from widefold_plugins.solvers.linear.options import Designed
@@ -28,7 +29,6 @@ from widefold_plugins.solvers.sets.gmt import Sets
 from widefold_plugins.solvers.sets.overlap import enrichment
 from widefold_plugins.solvers.sets.rotation import Cloud
 from widefold_plugins.test.linear import ADDITIVE_SCALES
-from widefold_plugins.test.per_feature import design_summary
 
 MOST_LEADING, MOST_IN_HEADLINE = 10, 3
 COUNTED = ("counts", "tpm", "log-counts", "proportions")
@@ -87,29 +87,29 @@ class GeneSets(Designed, SignificanceTest):
         centres, learned = sets.means(weighted), _FromShuffles()
         if (self.calibrate or self.top) and (shuffled := shuffled_columns(stratum, data.seed)) is not None:
             frames, repeats = added_columns(projector, shuffled)
-            learned = self._shuffled(
-                Cloud(residuals, projector.dof, trend, sets), frames[~repeats], gains[:, 0]
-            )
+            null = Cloud(residuals, projector.dof, trend, sets)
+            learned = self._shuffled(null, frames[~repeats], gains[:, 0])
         p = learned.directional(cloud.directional_p(centres, tested[None])[:, 0])
         mixed = learned.mixed(cloud.mixed_p(gains, len(tested))[:, 0])
         effects = projector.to_effects() @ tested @ centres.T
         coefficients = experiment.design.coefficients(experiment.design.tested)
+        largest, places = np.abs(effects).argmax(axis=0), np.array([*map(_plain, coefficients)], object)
         table = {
             "set": sets.names,
             "size": sets.sizes,
-            "direction": _directions(effects, coefficients),
+            "direction": np.where(effects[largest, np.arange(len(p))] > 0, "up", "down").astype(object),
             "p": p,
             "q": q_values(p),
             "mixed_p": mixed,
             "mixed_q": q_values(mixed),
             **{f"effect_{name}": row for name, row in zip(coefficients, effects, strict=True)},
+            **({"largest_in": places[largest]} if len(places) > 1 else {}),
             "leading": _leading(sets, weighted @ tested.T, p <= mixed, labels_of(data, data.features)),
             **learned.enrichment,
         }
         order = np.argsort(p, kind="stable")
-        return self._findings(
-            experiment, sets, {name: column[order] for name, column in table.items()}, learned
-        )
+        table = {name: column[order] for name, column in table.items()}
+        return self._findings(experiment, sets, table, learned)
 
     def _shuffled(self, null: Cloud, frames: Matrix, gains: Vector) -> _FromShuffles:
         null_gains, top = null.gains(frames), min(self.top, int(np.count_nonzero(gains)) // LEAST_TOP_SHARE)
@@ -121,11 +121,9 @@ class GeneSets(Designed, SignificanceTest):
 
     def _findings(self, experiment: Experiment, sets: Sets, table: Table, learned: _FromShuffles) -> Findings:
         called, mixed = (int((table[name] <= self.alpha).sum()) for name in ("q", "mixed_q"))
+        ways = table["direction"] + (" in " + table["largest_in"] if "largest_in" in table else "")
         first = [
-            f"{name.partition('%')[0]} ({way})"
-            for name, way in zip(
-                table["set"][: min(called, MOST_IN_HEADLINE)], table["direction"], strict=False
-            )
+            f"{table['set'][at].partition('%')[0]} ({ways[at]})" for at in range(called)[:MOST_IN_HEADLINE]
         ]
         headline = (
             f"{called:,} of {len(sets.names):,} gene sets move one way, and {mixed:,} have members that move "
@@ -161,12 +159,8 @@ def _allowing_for_depth(experiment: Experiment) -> Experiment:
     return experiment.adjusted_for("each sample's mean level", np.nanmean(data.x, axis=1, keepdims=True))
 
 
-def _directions(effects: Matrix, coefficients: list[str]) -> Names:
-    """That of each set's largest effect, which is named if there are several."""
-    largest = np.abs(effects).argmax(axis=0)
-    ways = np.where(effects[largest, np.arange(len(largest))] > 0, "up", "down").astype(object)
-    places = [re.sub(r"^response\[(.*)\]$", r"\1", name) for name in coefficients]
-    return ways + " in " + np.array(places, object)[largest] if len(places) > 1 else ways
+def _plain(coefficient: str) -> str:
+    return re.sub(r"^response\[(.*)\]$", r"\1", coefficient)
 
 
 def _leading(sets: Sets, scores: Matrix, one_way: Mask, names: Names) -> Names:

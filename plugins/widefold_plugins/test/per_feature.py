@@ -19,12 +19,12 @@ from widefold import (
     SignificanceTest,
     Table,
     Vector,
-    counted,
     joined,
     listed,
 )
 from widefold.numerics import q_values
 from widefold_plugins.solvers.calibration import BY_CHANCE, Correction
+from widefold_plugins.solvers.linear.describing import about_design, design_summary
 from widefold_plugins.solvers.linear.experiment import Experiment
 from widefold_plugins.solvers.linear.hidden import hidden_factors, principal_components
 from widefold_plugins.solvers.linear.options import Designed
@@ -134,7 +134,7 @@ class PerFeatureTest(Designed, SignificanceTest, Generic[Kind]):
             names, decisions, dict(zip(summary["coefficients"], effects, strict=True)), models.means
         )
         notes = experiment.notes() + _untested(names[np.isnan(decisions.p)]) + models.notes
-        headline = self._headline(summary, self.relation(experiment)) + _about(experiment, summary)
+        headline = self._headline(summary, self.relation(experiment)) + about_design(experiment, summary)
         saved = {"normalized": _by_sample(names, experiment, models.log_values())} if self.save else {}
         return self.follow_up(experiment, models, Findings(headline, summary, table, called, notes, saved))
 
@@ -222,38 +222,6 @@ def _table(names: Names, decisions: Decisions, effects: dict[str, Vector], means
 
 def _by_sample(names: Names, experiment: Experiment, values: Matrix) -> Table:
     return {"feature": names, **dict(zip(experiment.data.samples, values, strict=True))}
-
-
-def design_summary(experiment: Experiment) -> dict[str, Any]:
-    design, strata = experiment.design, experiment.strata
-    compared = [("between" if stratum.averaged else "within") + " groups" for stratum in strata]
-    return {
-        "variables": [variable.name for variable in design.tested_variables],
-        "terms": [":".join(term) for term in design.tested],
-        "levels": {v.name: list(v.levels) for v in design.tested_variables if v.labels},
-        "coefficients": design.coefficients(design.tested),
-        "adjusted_for": [":".join(t) for t in design.terms if t not in design.tested] + [*design.adjusted],
-        "compared": compared if design.group else ["between samples"],
-        "paired": strata[0].blocks is not None,
-        "samples": len(experiment.samples.samples),
-        "units": experiment.unit_count,
-        "left_out": experiment.left_out.tolist(),
-    }
-
-
-def _about(experiment: Experiment, summary: dict[str, Any]) -> str:
-    """What a reader must know to trust the count."""
-    design, about = experiment.design, ""
-    if design.group and summary["paired"]:
-        about += f" The test is paired, within {len(design.group.levels):,} groups."
-    if summary["units"] < summary["samples"]:
-        pooled = "summed" if experiment.summed else "averaged"
-        about += f" The {summary['samples']:,} samples are {pooled} into {summary['units']:,} units."
-    if "hidden_factors" in summary:
-        about += f" It allows for {counted(summary['hidden_factors'], 'hidden factor')}."
-    for variable in design.tested_variables:
-        about += f" The order of {variable.name} is {', '.join(variable.levels)}." * variable.ordered
-    return about + " The p-values are corrected by shuffled labels." * summary["corrected"]
 
 
 def _untested(names: Names) -> list[str]:
