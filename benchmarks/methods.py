@@ -33,12 +33,13 @@ def cases(prefixes: list[str]) -> Iterator[Case]:
 def through_workflow(case: Case, data: Data) -> list[float]:
     columns = dict(data.sheet)
     if data.labels:
-        columns["y"] = data.y
+        columns |= dict(zip(("y", "event"), data.y.reshape(len(data.y), -1).T, strict=False))
     if data.batch:
         columns["batch"] = data.batch.names()
     with tempfile.TemporaryDirectory() as folder:
         section = write_study(Path(folder), data.x, **columns or {"note": ["none"] * len(data.x)})
-        section |= {"response_type": "numeric"} if data.labels and not data.classes else {}
+        section |= {"response_type": data.labels.outcome.type} if data.labels else {}
+        section |= {"event": "event"} if "event" in columns else {}
         before = [{"use": "screen.f"}] if case.step["use"].startswith("size") else []
         workflow = {
             "data": section,

@@ -41,6 +41,7 @@ from .plugins.markers import LazyMethod as LazyMethod
 from .plugins.markers import hook as hook
 from .results.files import whole_file as whole_file
 from .results.folder import read_summary as read_summary
+from .results.remarks import findings_lead as findings_lead
 from .results.remarks import remarks as remarks
 from .results.results import Results as Results
 from .results.summary import Candidate as Candidate
@@ -73,6 +74,9 @@ from .stages.transforms import BatchAdjuster as BatchAdjuster
 from .stages.transforms import Decomposition as Decomposition
 from .stages.transforms import Normalizer as Normalizer
 from .stages.transforms import Projection as Projection
+from .study.annotations import labels_of as labels_of
+from .study.annotations import symbols_of as symbols_of
+from .study.annotations import unversioned as unversioned
 from .study.delimited import read_lines as read_lines
 from .study.delimited import read_text_head as read_text_head
 from .study.delimited import read_text_matrix as read_text_matrix

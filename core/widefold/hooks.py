@@ -54,10 +54,13 @@ class Section:
 
 
 @specification(firstresult=True)
-def widefold_recipe(study: Study, can_tune: bool, wishes: Wishes) -> list[Suggestion] | None:
+def widefold_recipe(
+    study: Study, can_tune: bool, wishes: Wishes, too_few: str | None
+) -> list[Suggestion] | None:
     """The steps of a first workflow for this study, or None to leave it to another plugin.
 
     `can_tune` says that the samples allow inner folds, and so `tune` and `either`.
+    `too_few` says why they cannot validate a model at all, if they cannot.
     """
 
 

@@ -6,9 +6,11 @@ import pytest
 from pydantic import ValidationError
 
 import widefold
+from support import ROOT
 from widefold.testing import check_method, checks, example_data
 
 PLUGINS = widefold.Plugins()
+REQUIRED = {"test.gene_sets": {"gmt": ROOT / "tests" / "methods" / "example.gmt"}}
 # These concern the run and not the method, or only add to a test's time.
 UNSUITED = {
     ("calibrate", True),
@@ -21,7 +23,7 @@ UNSUITED = {
 
 @pytest.mark.parametrize("name", PLUGINS.method_names())
 def test_every_built_in_conforms(name):
-    method = PLUGINS.method(name)()
+    method = PLUGINS.method(name)(**REQUIRED.get(name, {}))
     check_method(method)
     if "classes" in method.responses:
         check_method(method, example_data(class_count=3))
@@ -39,7 +41,7 @@ def variations(name):
         for value in dict.fromkeys(values):
             if value != field.default and (parameter, value) not in UNSUITED:
                 with suppress(ValidationError):
-                    yield kind(**{parameter: value})
+                    yield kind(**REQUIRED.get(name, {}), **{parameter: value})
 
 
 def choices(annotation):

@@ -139,7 +139,7 @@ class _Run:
         return Results(
             workflow=workflow,
             data=data,
-            tables=tables(fitted, validation, found),
+            tables=tables(data, fitted, validation, found),
             model=replace(fitted.model(workflow.data.batch), layout=self.study.layout)
             if fitted.steps
             else None,
