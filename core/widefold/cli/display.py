@@ -97,16 +97,14 @@ def _signature(results: Results) -> list[str]:
     lines = [f"{chosen} {', '.join(final)}"] if final else []
     if table is None:
         return lines
+    if not results.signature_rows.size:
+        return ["The final model uses no feature."]
     lines.append(f"The signature has {counted(len(results.signature_rows), 'feature')}.")
-    if (rows := results.signature_rows[:FEATURES_SHOWN]).size:
-        names, shares = (
-            labels_of(results.data, table["feature"][rows], with_ids=True),
-            table["stability"][rows],
-        )
-        width = max(*map(len, names), len("Top features")) + 2
-        lines.append(f"  {'Top features':<{width}}Stability (chance of recurring in a new study)")
-        lines += [
-            f"  {name:<{width}}{f'{share:.0%}' if share >= 0 else 'unknown'}"
-            for name, share in zip(names, shares, strict=True)
-        ]
-    return lines
+    rows = results.signature_rows[:FEATURES_SHOWN]
+    names = labels_of(results.data, table["feature"][rows], with_ids=True)
+    width = max(*map(len, names), len("Top features")) + 2
+    lines.append(f"  {'Top features':<{width}}Stability (chance of recurring in a new study)")
+    return lines + [
+        f"  {name:<{width}}{f'{share:.0%}' if share >= 0 else 'unknown'}"
+        for name, share in zip(names, table["stability"][rows], strict=True)
+    ]

@@ -62,10 +62,10 @@ class Estimate(NamedTuple):
     high: float
 
     def span(self) -> str:
-        return f"{self.low:.2f} to {self.high:.2f}"
+        return f"{self.low:z.2f} to {self.high:z.2f}"
 
     def __str__(self) -> str:
-        return f"{self.value:.2f} ({self.span()})"
+        return f"{self.value:z.2f} ({self.span()})"
 
 
 class Performance(BaseModel):

@@ -24,6 +24,11 @@ def remarks(results: Results) -> Iterator[str]:
     if free := results.typed_summary.unlimited:
         lead, most = results.typed_summary.measures[0], results.workflow.validation.max_features
         yield f"The limit of {counted(most or 0, 'feature')} costs {free.difference} in {lead.title.lower()}."
+    if drawn := results.typed_summary.random_signatures:
+        yield (
+            f"Of {len(drawn.scores)} random sets of {counted(drawn.features, 'feature')}, "
+            f"{drawn.as_good or 'none'} predicted as well as the screen's."
+        )
     if audit := results.typed_summary.audit:
         columns = joined(f"{found.column} ({found.share:.0%})" for found in audit[:COLUMNS_NAMED])
         yield f"The response also goes with {columns}, by shared variance. The features may reflect that."
