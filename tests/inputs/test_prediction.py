@@ -106,9 +106,8 @@ def test_a_new_batch_is_refused_unless_asked_for(model, predict):
 def test_a_missing_value_matters_only_in_a_needed_feature(model, predict):
     unneeded = np.where(np.isin(np.arange(30), model.needed), X, np.nan)
     assert np.array_equal(predict(unneeded), predict(X))
-    unneeded[3, model.needed[0]] = np.nan
-    with pytest.raises(InputError, match=f"sample 's3', feature 'f{model.needed[0]}'"):
-        predict(unneeded)
+    unneeded[3, model.needed[:3]] = np.nan
+    assert np.flatnonzero(np.isnan(predict(unneeded))).tolist() == [3]
 
 
 def test_a_stored_model_of_format_1_still_predicts():

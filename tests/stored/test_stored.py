@@ -22,7 +22,7 @@ def place_of(name):
 
 def assert_predicts_as_it_did(model, name):
     table = model.predict(STORED / PREDICTIONS[name]["matrix"], STORED / "new-samples.csv")
-    assert list(table) == list(PREDICTIONS[name]["table"])
+    assert [column for column in table if column != "flag"] == list(PREDICTIONS[name]["table"])
     assert_holds({key: column.tolist() for key, column in table.items()}, PREDICTIONS[name]["table"], 1e-10)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from widefold.data.data import Data
 from widefold.engine.grid import Grid
 from widefold.engine.members import FeatureOrder, Member, fit_members, signature_of
@@ -13,8 +15,10 @@ from widefold.engine.walk import Walk, with_offsets
 from widefold.errors import listed
 from widefold.model.covariates import FittedCovariates
 from widefold.model.model import Model
+from widefold.model.pipeline import Pipeline
 from widefold.model.step import FittedStep
 from widefold.numerics.arrays import Names, Table, Vector
+from widefold.outcomes.measure import Predictions
 from widefold.results.previews import Previews, head_of, spread_of
 from widefold.stages.caller import Caller
 from widefold.stages.fold import Fold
@@ -62,14 +66,28 @@ class FinalFit:
         members = fit_members(walk, prepared, choice.blend)
         self._keep_members(members, prepared.fold.train)
         if grid.paths:
+            self.described[-1] |= labels.outcome.decision_rule(choice.calibration)
             empty = labels.outcome.empty_scores(prepared.fold.train.response.values)[0]
             self._origin = empty * (of_covariates is None) - empty * choice.blend.weights.sum()
         if data.covariates and prepared.clearing:
-            self._covariates = FittedCovariates(data.covariates.codings, prepared.clearing, of_covariates)
+            baseline = {}
+            if labels.offsets is not None:
+                alone = Predictions(labels.values, labels.offsets, np.zeros(len(data.samples), np.int64))
+                baseline = labels.outcome.calibration(alone, 1, rescale=False, holds_prior=False)
+            self._covariates = FittedCovariates(
+                data.covariates.codings, prepared.clearing, of_covariates, baseline
+            )
 
     def model(self, batch_column: str | None) -> Model:
-        model = Model.of(self.steps, self.signature, self._data, self._calibration, batch_column)
-        return replace(model, origin=self._origin, covariates=self._covariates)
+        pipeline = Pipeline(
+            steps=tuple(self.steps),
+            features=self._data.features,
+            outcome=self._data.labels.outcome if self._data.labels else None,
+            calibration=self._calibration,
+            origin=self._origin,
+            covariates=self._covariates,
+        )
+        return Model.of(pipeline, self._data, batch_column)
 
     def _keep(self, step: FittedStep, was_fitted: bool = False) -> None:
         method = step.method

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from widefold.data.variants import Variant, pairing
 from widefold.errors import InputError, listed, suggestion
-from widefold.numerics.arrays import Indices, Matrix, Names
+from widefold.model.profile import MOST_WEIGHT_FILLED
+from widefold.numerics.arrays import Indices, Mask, Matrix, Names
 from widefold.study.matrix import LabelledMatrix, Positions
 
 
@@ -34,27 +36,69 @@ def oriented_by(matrix: LabelledMatrix, features: Names) -> LabelledMatrix:
     return replace(matrix, oriented=True)
 
 
-def values_of(matrix: LabelledMatrix, features: Names, needed: Indices) -> Matrix:
-    """The columns of an oriented matrix that are the `needed` ones of a model's `features`."""
-    ids, wanted = matrix.feature_ids()[0], features[needed].tolist()
-    column_of = {name: column for column, name in enumerate(ids)}
-    if absent := [name for name in wanted if name not in column_of]:
-        raise InputError(
-            f"{matrix.source} lacks {len(absent):,} of the {len(needed):,} features that the model "
-            f"needs: {listed(absent)}.{suggestion(absent[0], column_of.keys() - set(features))} "
-            "Add them as numbers, under the same ids."
+class NewMatrix:
+    """An oriented matrix, read by the columns of the training matrix."""
+
+    def __init__(self, matrix: LabelledMatrix, features: Names, annotations: Collection[str] = ()) -> None:
+        self.matrix, self.source = matrix, matrix.source
+        self._features, self._annotations, self._ids = features, annotations, matrix.feature_ids()[0]
+        self._column_of = {name: column for column, name in enumerate(self._ids)}
+
+    def has(self, names: Names) -> Mask:
+        return np.array([name in self._column_of for name in names], bool)
+
+    def require(self, needed: Indices, excuse: str = "") -> None:
+        names = self._features[needed]
+        if (absent := names[~self.has(names)]).size:
+            hint = suggestion(absent[0], self._column_of.keys() - set(self._features))
+            known = f" The model knows their {listed(self._annotations)}." if self._annotations else ""
+            raise InputError(
+                f"{self.source} lacks {len(absent):,} of the {len(needed):,} features that the model needs"
+                f"{excuse}: {listed(absent)}.{hint} Add them as numbers, under the same ids, or match them "
+                f"by an annotation with --match.{known}"
+            )
+        self._require_distinct(names)
+
+    def tolerated(self, needed: Indices, weights: dict[str, float]) -> list[str]:
+        """A note on the needed features that are absent, unless they are too many."""
+        names = self._features[needed]
+        absent = names[~self.has(names)]
+        self._require_distinct(names)
+        if (lost := sum(weights.get(name, 0.0) for name in absent)) > MOST_WEIGHT_FILLED + 1e-9:
+            self.require(
+                needed, f", with {lost:.0%} of its weight, where {MOST_WEIGHT_FILLED:.0%} can be filled"
+            )
+        # Features without weight are there to normalize the others.
+        unweighted, lacking = (sum(not weights.get(name) for name in of) for of in (names, absent))
+        if lacking > max(unweighted / 2, 1):
+            self.require(needed, ", too many to normalize the rest")
+        note = (
+            f"{self.source} lacks {len(absent):,} of the model's features, with {lost:.1%} of its weight. "
+            f"They are taken as typical of training: {listed(absent)}."
         )
-    if unsure := _unsure_repeats(wanted, features, column_of):
-        raise InputError(
-            f"{matrix.source}: the model needs {listed(unsure)}, but more than one feature has that id, "
-            "so only their order tells them apart. Give the features as the training matrix had them."
-        )
-    values = matrix.values[:, [column_of[name] for name in wanted]]
-    if wanted and isinstance(wanted[0], Variant):
-        # The variants that the model does not need still show which strand the file is on.
-        ours = [ids[column_of[name]] if name in column_of else "" for name in features]
-        _count_alike(values, ours, features.tolist(), needed, matrix.source)
-    return values
+        return [note] if absent.size else []
+
+    def values(self, columns: Indices) -> Matrix:
+        """With NaN for the absent ones."""
+        is_given = self.has(self._features[columns])
+        given, features, column_of = columns[is_given], self._features, self._column_of
+        found = self.matrix.values[:, [column_of[name] for name in features[given]]]
+        if given.size and isinstance(features[given[0]], Variant):
+            # The variants that the model does not need still show which strand the file is on.
+            ours = [self._ids[column_of[name]] if name in column_of else "" for name in features]
+            _count_alike(found, ours, features.tolist(), given, self.source)
+        if is_given.all():
+            return found
+        values = np.full((len(found), len(columns)), np.nan)
+        values[:, is_given] = found
+        return values
+
+    def _require_distinct(self, names: Names) -> None:
+        if unsure := _unsure_repeats(names.tolist(), self._features, self._column_of):
+            raise InputError(
+                f"{self.source}: the model needs {listed(unsure)}, but more than one feature has that id, "
+                "so only their order tells them apart. Give the features as the training matrix had them."
+            )
 
 
 def _count_alike(values: Matrix, ours: list[Any], trained: list[Any], needed: Indices, source: str) -> None:
@@ -79,6 +123,8 @@ def _count_alike(values: Matrix, ours: list[Any], trained: list[Any], needed: In
 def _unsure_repeats(wanted: list[str], features: Names, column_of: dict[str, int]) -> list[str]:
     """The wanted ids that are repeated, unless the repeats and the order are as in training."""
     trained, given = ({name for name in ids if "#" in name} for ids in (features, column_of))
+    if not (trained or given):
+        return []
     in_order = (np.diff([column_of[name] for name in features if name in column_of]) > 0).all()
     numbered = trained ^ given if in_order else trained | given
     bases = {base for name in numbered if (base := _base(name)) != name and base in column_of}

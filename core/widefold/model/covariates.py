@@ -15,16 +15,19 @@ class FittedCovariates:
     clearing: Clearing
     regression: SmallModel | None
     """The scores that they give by themselves, if the model predicts."""
+    calibration: State
+    """Of those scores alone."""
 
     def arrays(self) -> State:
-        parts = {"clearing": self.clearing, "regression": self.regression}
-        return {
-            f"{part}/{name}": values
-            for part, held in parts.items()
-            if held
-            for name, values in vars(held).items()
+        parts = {
+            "clearing": vars(self.clearing),
+            "regression": vars(self.regression) if self.regression else {},
+            "baseline": self.calibration,
         }
+        return {f"{part}/{name}": values for part, held in parts.items() for name, values in held.items()}
 
     @classmethod
-    def restored(cls, codings: tuple[Covariate, ...], clearing: State, regression: State) -> Self:
-        return cls(codings, Clearing(**clearing), SmallModel(**regression) if regression else None)
+    def restored(
+        cls, codings: tuple[Covariate, ...], clearing: State, regression: State, baseline: State
+    ) -> Self:
+        return cls(codings, Clearing(**clearing), SmallModel(**regression) if regression else None, baseline)

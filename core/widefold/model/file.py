@@ -6,6 +6,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,14 +18,15 @@ from widefold.data.variants import Variant
 from widefold.errors import InputError
 from widefold.model.covariates import FittedCovariates
 from widefold.model.model import Model
+from widefold.model.profile import Profile
 from widefold.model.scale import Scale
 from widefold.model.step import FittedStep
+from widefold.model.training import Training
 from widefold.model.upgrades import UPGRADES
 from widefold.numerics.arrays import State, as_names
 from widefold.outcomes.known import StoredOutcome
 from widefold.plugins.manager import Plugins
 from widefold.samples.covariates import Covariate
-from widefold.stages.prediction import Predictor
 from widefold.study.limits import require_memory
 from widefold.version import __version__
 from widefold.workflow.reading import Layout
@@ -66,9 +68,12 @@ class _Manifest(_Header):
     steps: list[_Step] = Field(min_length=1)
     outcome: StoredOutcome | None
     batch_column: str | None
+    batches: tuple[str, ...] = ()
     covariates: tuple[Covariate, ...] = ()
     assay: Assay | None = None
     layout: Layout = Field(default_factory=Layout)
+    training: Training = Field(default_factory=Training)
+    annotations: dict[str, dict[str, str]] = {}
     scale: Scale
     features: list[str]
     alleles: dict[str, tuple[str, str]]
@@ -94,9 +99,12 @@ def write_model(model: Model, file: IO[bytes]) -> None:
         ],
         outcome=model.outcome,
         batch_column=model.batch_column,
+        batches=model.batches,
         covariates=model.codings,
         assay=model.assay,
         layout=model.layout,
+        training=model.training,
+        annotations=model.annotations,
         scale=model.scale,
         features=model.features.tolist(),
         alleles={name: name.alleles for name in model.features if isinstance(name, Variant)},
@@ -115,6 +123,8 @@ def write_model(model: Model, file: IO[bytes]) -> None:
 def _arrays(model: Model) -> State:
     arrays: State = {"needed": model.needed, "fill_values": model.fill_values}
     arrays |= {f"calibration/{name}": values for name, values in model.calibration.items()}
+    profile = vars(model.profile) if model.profile else {}
+    arrays |= {f"profile/{name}": np.asarray(part) for name, part in profile.items()}
     arrays |= {} if model.origin is None else {"origin": model.origin}
     arrays |= model.covariates.arrays() if model.covariates else {}
     for number, step in enumerate(model.steps):
@@ -175,19 +185,24 @@ def _model(members: Mapping[str, bytes], plugins: Plugins) -> Model:
         fill_values=arrays["fill_values"],
         assay=manifest.assay,
         layout=manifest.layout,
+        training=manifest.training,
+        annotations=manifest.annotations,
+        profile=Profile.restored(_under("profile/", arrays)),
         scale=manifest.scale,
         outcome=manifest.outcome,
         calibration=_under("calibration/", arrays),
         batch_column=manifest.batch_column,
+        batches=manifest.batches,
         origin=arrays.get("origin"),
         covariates=FittedCovariates.restored(
-            manifest.covariates, _under("clearing/", arrays), _under("regression/", arrays)
+            manifest.covariates,
+            *(_under(f"{part}/", arrays) for part in ("clearing", "regression", "baseline")),
         )
         if manifest.covariates
         else None,
     )
     _require_consistent(model)
-    return model
+    return replace(model, profile=Profile.of_state(model)) if model.predicts and not model.profile else model
 
 
 def _contents(members: Mapping[str, bytes]) -> tuple[_Manifest, State]:
@@ -233,11 +248,12 @@ def _under(folder: str, arrays: State) -> State:
 
 
 def _require_consistent(model: Model) -> None:
-    count, last = len(model.features), model.steps[-1].method
+    count = len(model.features)
     _require(model.fill_values.shape == (count,) and model.fill_values.dtype.kind == "f")
     _require(len(set(model.features)) == count and bool(np.isfinite(model.fill_values).all()))
-    _require(model.outcome is not None or not isinstance(last, Predictor))
-    for columns in (model.needed, *(step.columns for step in model.steps if step.columns is not None)):
+    _require(model.outcome is not None or not model.predicts)
+    watched = [model.profile.columns] if model.profile else []
+    for columns in (model.needed, *watched, *(s.columns for s in model.steps if s.columns is not None)):
         _require(columns.ndim == 1 and columns.dtype.kind == "i")
         _require(bool(((columns >= 0) & (columns < count)).all()))
 

@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from widefold.data.bulk import Bulk
+from widefold.data.bulk import LARGEST_LOG, Bulk
 from widefold.data.recognition import assay_of
-from widefold.numerics.arrays import Matrix, Vector
+from widefold.numerics.arrays import Indices, Matrix, Vector
 
 TOLERATED_RATIO = 4.0
 # The mean size of a sample's logarithms is seldom above this.
@@ -23,9 +23,13 @@ class Scale(BaseModel):
     """The range, over the samples, of a sample's mean absolute value."""
     counts: bool
 
+    @staticmethod
+    def thinned(columns: Indices) -> Indices:
+        """Those that are read."""
+        return columns[:: len(columns) // MOST_FEATURES_READ + 1]
+
     @classmethod
     def of(cls, x: Matrix) -> Self:
-        x = _thinned(x)
         sizes = _magnitudes(x)
         return cls(
             smallest=sizes.min(),
@@ -35,7 +39,6 @@ class Scale(BaseModel):
 
     def mismatch(self, x: Matrix) -> str | None:
         """How new samples differ in scale, if they do."""
-        x = _thinned(x)
         if self.counts:
             # Counts differ in depth, which is no change of scale.
             fault = "the model was trained on raw counts, but these are not whole numbers"
@@ -53,15 +56,11 @@ class Scale(BaseModel):
         return None
 
 
-def _thinned(x: Matrix) -> Matrix:
-    return x[:, :: x.shape[1] // MOST_FEATURES_READ + 1]
-
-
 def _magnitudes(x: Matrix) -> Vector:
     return np.nansum(np.abs(x), axis=1) / np.count_nonzero(~np.isnan(x), axis=1).clip(1)
 
 
 def _counted(x: Matrix) -> bool:
-    """Whole or estimated."""
+    """Whole, or estimated and too large for logarithms."""
     bulk = Bulk(x)
-    return bulk.is_counted or (bulk.is_whole and not bulk.negatives)
+    return bulk.is_counted or ((bulk.is_whole or bulk.top > LARGEST_LOG) and not bulk.negatives)

@@ -11,12 +11,13 @@ from widefold.errors import InputError, listed
 from widefold.numerics.arrays import Indices, Mask, Matrix, Names, State, Table, Vector, as_names
 from widefold.numerics.factor import Factor
 from widefold.numerics.variables import Coding, Variable
-from widefold.outcomes import class_measures
+from widefold.outcomes import class_measures, diagnosis
 from widefold.outcomes.class_reading import REST, class_named, class_settings, read_classes, stated_shares
 from widefold.outcomes.intervals import share_interval
 from widefold.outcomes.measure import Measure, Performance, Predictions, Values
 from widefold.outcomes.outcome import Expansion, Outcome
 from widefold.outcomes.response import Prevalence, ResponseColumn
+from widefold.outcomes.risk import Risk
 from widefold.samples.units import Units
 from widefold.words import tallied
 
@@ -36,10 +37,13 @@ class Classes(Outcome):
     reference: str | None = None
     singled_out: str | None = None
     """The class that `one_vs_rest` sets against the others."""
+    sensitivity: float | None = None
+    specificity: float | None = None
+    """If one of these is wanted, a threshold decides the predicted class."""
 
     noun = "classes"
     dtype = np.int64
-    settings = ("one_vs_rest", "reference", "prevalence")
+    settings = ("one_vs_rest", "reference", "prevalence", "sensitivity", "specificity")
     lead = class_measures.BALANCED_ACCURACY
     shown_measures = 3
     tuning_measures = class_measures.FOR_TUNING
@@ -67,7 +71,11 @@ class Classes(Outcome):
             names=tuple(dict.fromkeys([*first, *response.levels])),
             reference=next(iter(first), None),
             singled_out=settings.one_vs_rest,
+            sensitivity=settings.sensitivity,
+            specificity=settings.specificity,
         )
+        if outcome.has_threshold and (outcome.width > 2 or (settings.sensitivity and settings.specificity)):
+            raise InputError("a threshold takes two classes, and either `sensitivity` or `specificity`.")
         codes = outcome.read_alike(column)
         shares = np.bincount(codes) / len(codes)
         if settings.prevalence is not None:
@@ -111,6 +119,19 @@ class Classes(Outcome):
     def positive(self) -> str | None:
         """Of two classes, the one that is looked for."""
         return self.singled_out or (self.names[1] if len(self.names) == 2 else None)
+
+    @property
+    def _sought(self) -> list[int]:
+        """The codes of the classes that are each set against the rest."""
+        return [self.names.index(self.positive)] if self.positive else list(range(self.width))
+
+    @property
+    def _towards_positive(self) -> Vector:
+        return np.where(np.equal(self.names, self.positive or ""), 1.0, -1.0)
+
+    @property
+    def has_threshold(self) -> bool:
+        return bool(self.sensitivity or self.specificity)
 
     @property
     def shares(self) -> Vector:
@@ -184,22 +205,46 @@ class Classes(Outcome):
         return scores - scores @ np.full((self.width, 1), 1 / self.width)
 
     def calibration(self, held_out: Predictions, repeats: int, rescale: bool, holds_prior: bool) -> State:
-        """One factor, which never changes the predicted class, and the log odds of the prevalence."""
+        """One factor, the log odds of the prevalence, and any cut. Only that changes a predicted class."""
         scores, truth = held_out.scores[0], held_out.truth[0]
         held = np.bincount(truth, minlength=self.width).clip(1) if holds_prior else 1
         slope = class_measures.calibration_slope(scores, truth, repeats) if rescale else 1.0
-        return {"slope": np.array(slope), "prior": np.log(self.shares) - slope * np.log(held)}
+        learned = {"slope": np.array(slope), "prior": np.log(self.shares) - slope * np.log(held)}
+        if share := self.sensitivity or self.specificity:
+            side = self._towards_positive * (1 if self.sensitivity else -1)
+            cut = diagnosis.threshold(slope * scores[truth == side.argmax()] @ side, share, repeats)
+            learned["cut"] = cut * side / 2
+        return learned
 
     def forecast(self, scores: Matrix, calibration: State) -> Matrix:
         scores = scores * calibration.get("slope", 1.0)
-        return np.concatenate(
-            [scores, class_measures.probabilities(scores + calibration.get("prior", 0.0))], axis=-1
-        )
+        chances = class_measures.probabilities(scores + calibration.get("prior", 0.0))
+        return np.concatenate([scores - calibration.get("cut", 0.0), chances], axis=-1)
+
+    def linear_scale(self, calibration: State) -> tuple[tuple[str, ...], Matrix, Vector]:
+        """The log odds of the positive class, or else scores whose softmax is the probabilities."""
+        mixing = self._towards_positive[:, None] if self.positive else self.centred(np.eye(self.width))
+        prior = calibration.get("prior", np.zeros(self.width))
+        return () if self.positive else self.names, mixing * calibration.get("slope", 1.0), prior @ mixing
+
+    def decision_rule(self, calibration: State) -> dict[str, float]:
+        """The probability of the positive class above which it is predicted."""
+        if "cut" not in calibration:
+            return {}
+        return {
+            "threshold": class_measures.probabilities(calibration["cut"] + calibration["prior"])[
+                self._sought
+            ].item()
+        }
 
     def at_prevalence(self, prevalence: Prevalence, calibration: State) -> tuple[Self, State]:
         shares = stated_shares(prevalence, self.names, self.positive)
         prior = calibration.get("prior", 0.0) + np.log(shares / self.shares)
         return self.model_copy(update={"prevalence": tuple(shares.tolist())}), calibration | {"prior": prior}
+
+    def mix(self, scores: Matrix, calibration: State, expected: Vector) -> Vector:
+        _, calibration = self.at_prevalence(dict(zip(self.names, expected, strict=True)), calibration)
+        return self.forecast(scores, calibration)[:, self.width :].mean(axis=0)
 
     def truth_columns(self, values: Values) -> Table:
         return {"truth": self.column(values).names()}
@@ -211,7 +256,10 @@ class Classes(Outcome):
 
     @property
     def measures(self) -> tuple[Measure, ...]:
-        return class_measures.of_forecasts(self.shares)
+        lead, *others = class_measures.of_forecasts(self.shares)
+        codes = {"sensitivity": self._sought[0], "specificity": 1 - self._sought[0]}
+        recalls = [diagnosis.recall_of(name, code, self.width) for name, code in codes.items()]
+        return lead, *recalls * self.has_threshold, *others
 
     def orderings(self, values: Values, forecast: Matrix) -> list[tuple[Vector, Mask, Vector]]:
         """Each class against the rest. Of two, either says all."""
@@ -236,8 +284,45 @@ class Classes(Outcome):
             },
         )
 
+    def for_cohort(self, values: Values) -> Self:
+        if len(set(values)) < 2:
+            raise InputError(f"every sample is {self.names[values[0]]!r}, and measures take two classes.")
+        shares = np.bincount(values, minlength=self.width).clip(1e-9) / len(values)
+        return self.model_copy(update={"prevalence": tuple(shares.tolist())})
+
+    def external(self, cohort: Predictions, units: Units) -> Performance:
+        truth, (scores, chances) = cohort.truth[0], np.split(cohort.scores[0], 2, axis=1)
+        weights = class_measures.weights_for(cohort.truth, self.shares)[0]
+        found = {
+            self.names[code]: diagnosis.diagnosis(
+                truth == code, scores.argmax(axis=1) == code, chances[:, code], weights, units
+            )
+            for code in self._sought
+            if code in truth
+        }
+        own = found[self.positive] if self.positive else diagnosis.by_class(found)
+        return self.performance(cohort, units).joined(own)
+
+    def risks(self, values: Values, forecast: Matrix) -> list[Risk]:
+        weights = class_measures.weights_for(values[None], self.shares)[0]
+
+        def of(code: int) -> Risk:
+            def observed(rows: Indices | Mask) -> float:
+                return float(np.average(values[rows] == code, weights=weights[rows]))
+
+            return Risk(self.names[code], forecast[:, self.width + code], weights, observed)
+
+        return [of(code) for code in self._sought if code in values]
+
     def chance(self, values: Values) -> dict[str, float]:
         return super().chance(values) | {"accuracy": float(np.bincount(values).max() / len(values))}
+
+    def formula_in_words(self) -> str:
+        return (
+            f"the log odds of “{self.positive}”"
+            if self.positive
+            else "a class's log probability, plus a constant"
+        )
 
     def claim(self, response: str) -> tuple[str, str]:
         if self.singled_out:

@@ -8,7 +8,7 @@ from scipy.special import betaincinv
 
 from widefold.numerics.arrays import Indices, Matrix, Vector
 from widefold.numerics.concordance import Concordance
-from widefold.outcomes.measure import Estimate, Interval, Measure, Predictions
+from widefold.outcomes.measure import Estimate, Interval, Measure, Performance, Predictions
 from widefold.samples.units import Units
 
 Z_95 = 1.959964
@@ -59,3 +59,13 @@ def difference(measure: Measure, first: Predictions, second: Predictions, units:
     value = of(np.arange(len(units.groups)))
     reach = Z_95 * float(resampled[np.isfinite(resampled)].std()) * units.inflation**0.5
     return Estimate(value, value - reach, value + reach)
+
+
+def resampled(figures: Callable[[Indices], dict[str, float]], units: Units) -> Performance:
+    """Figures of the samples, with their middle 95% over resampled groups. Undefined ones are left out."""
+    with np.errstate(all="ignore"):
+        metrics = {n: v for n, v in figures(np.arange(len(units.groups))).items() if np.isfinite(v)}
+        draws = [figures(rows) for rows in units.resamples(RESAMPLES)]
+    spreads = {name: [draw[name] for draw in draws if np.isfinite(draw[name])] for name in metrics}
+    intervals = {name: np.quantile(of, [0.025, 0.975]).tolist() for name, of in spreads.items() if of}
+    return Performance(metrics=metrics, intervals=intervals)

@@ -76,6 +76,9 @@ class Performance(BaseModel):
     metrics: dict[str, float | dict[str, float] | dict[str, dict[str, float]]] = {}
     intervals: dict[str, Interval | dict[str, Interval]] = {}
 
+    def joined(self, other: "Performance") -> "Performance":
+        return Performance(metrics=self.metrics | other.metrics, intervals=self.intervals | other.intervals)
+
     def estimate(self, name: str) -> Estimate:
         return self.estimates()[name]
 

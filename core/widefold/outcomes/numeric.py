@@ -10,8 +10,8 @@ from widefold.errors import InputError
 from widefold.numerics.arrays import Indices, Mask, Matrix, Names, Table, Vector
 from widefold.numerics.factor import Factor
 from widefold.numerics.variables import Coding, Variable
-from widefold.outcomes.intervals import around_mean_loss, mean_loss
-from widefold.outcomes.measure import Interval, Measure, Predictions, Values
+from widefold.outcomes.intervals import around_mean_loss, mean_loss, resampled
+from widefold.outcomes.measure import Interval, Measure, Performance, Predictions, Values
 from widefold.outcomes.one_score import OneScore
 from widefold.outcomes.outcome import Expansion
 from widefold.outcomes.response import ResponseColumn
@@ -142,6 +142,21 @@ class Numeric(OneScore):
 
     def orderings(self, values: Values, forecast: Matrix) -> list[tuple[Vector, Mask, Vector]]:
         return [(-values, np.ones(len(values), bool), forecast[:, 0])]
+
+    def external(self, cohort: Predictions, units: Units) -> Performance:
+        def figures(rows: Indices) -> dict[str, float]:
+            predicted, truth = cohort.scores[0, rows, 0], cohort.truth[0, rows]
+            spreads = np.cov(predicted - predicted[0], truth)
+            return {
+                "correlation": spreads[0, 1] / np.sqrt(spreads[0, 0] * spreads[1, 1]),
+                "calibration_slope": spreads[0, 1] / spreads[0, 0],
+                "calibration_intercept": (truth - predicted).mean(),
+            }
+
+        return self.performance(cohort, units).joined(resampled(figures, units))
+
+    def formula_in_words(self) -> str:
+        return "the prediction"
 
     def claim(self, response: str) -> tuple[str, str]:
         return "predict", f"“{response}”"

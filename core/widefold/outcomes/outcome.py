@@ -15,6 +15,7 @@ from widefold.numerics.factor import Factor
 from widefold.numerics.variables import Coding, Variable
 from widefold.outcomes.measure import Measure, Performance, Predictions, Values
 from widefold.outcomes.response import Prevalence, ResponseColumn
+from widefold.outcomes.risk import Risk
 from widefold.samples.units import Units
 
 Expansion = Callable[[Matrix], tuple[Matrix, Matrix]]
@@ -157,6 +158,22 @@ class Outcome(BaseModel):
         """The calibrated scores, followed by any columns that come of them, such as probabilities."""
         return scores
 
+    def linear_scale(self, calibration: State) -> tuple[tuple[str, ...], Matrix, Vector]:
+        """Scores times the matrix, plus the vector, are what a formula gives. Several results have names."""
+        return (), np.eye(1) * calibration.get("slope", 1.0), np.zeros(1)
+
+    @abstractmethod
+    def formula_in_words(self) -> str:
+        """What a formula gives."""
+
+    def decision_rule(self, calibration: State) -> dict[str, float]:
+        """For the summary: any threshold that was learned."""
+        return {}
+
+    def mix(self, scores: Matrix, calibration: State, expected: Vector) -> Vector:
+        """The share of each of the `classes` among these samples, given the shares `expected` of them."""
+        return expected
+
     def at_prevalence(self, prevalence: Prevalence, calibration: State) -> tuple[Self, State]:
         """The outcome and a model's calibration, for another population."""
         raise InputError(f"a prevalence belongs to classes, but the response is {self.noun}. Leave it out.")
@@ -189,6 +206,18 @@ class Outcome(BaseModel):
             metrics={measure.name: mean for measure, mean in means},
             intervals={measure.name: measure.interval(mean, repeats, units) for measure, mean in means},
         )
+
+    def for_cohort(self, values: Values) -> Self:
+        """As another cohort's predictions are to be measured."""
+        return self
+
+    @abstractmethod
+    def external(self, cohort: Predictions, units: Units) -> Performance:
+        """`performance` on another cohort, which is one vector, with its calibration and the like."""
+
+    def risks(self, values: Values, forecast: Matrix) -> list[Risk]:
+        """Each event whose probability is forecast."""
+        return []
 
     def prediction_table(self, samples: Names, repeats: Predictions) -> Table:
         count = len(repeats.truth)

@@ -21,6 +21,8 @@ class ResponseSettings(BaseModel):
     one_vs_rest: str | None = None
     reference: str | None = None
     prevalence: Prevalence | None = None
+    sensitivity: Share | None = None
+    specificity: Share | None = None
     event: str | None = None
     event_value: str | None = None
     horizons: (

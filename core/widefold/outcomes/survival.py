@@ -1,6 +1,7 @@
 """A time to an event, which may be censored. Each sample's value is its time, and 1 if it had the event."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,16 +10,19 @@ from numpy.typing import NDArray
 from widefold.errors import InputError, listed
 from widefold.numerics.arrays import Indices, Mask, Matrix, Names, State, Table, Vector
 from widefold.numerics.factor import Factor
-from widefold.numerics.hazards import RiskSets
+from widefold.numerics.hazards import RiskSets, kaplan_meier
 from widefold.numerics.variables import Coding, Variable
 from widefold.outcomes.event_reading import likely_status, read_events
-from widefold.outcomes.measure import Measure, Predictions, Values
+from widefold.outcomes.intervals import resampled
+from widefold.outcomes.measure import Measure, Performance, Predictions, Values
 from widefold.outcomes.one_score import OneScore
 from widefold.outcomes.outcome import Expansion
 from widefold.outcomes.response import ResponseColumn
-from widefold.outcomes.small_model import best_factors
+from widefold.outcomes.risk import Risk
+from widefold.outcomes.small_model import SmallModel, best_factors
 from widefold.outcomes.survival_measures import C_INDEX, at_horizon
 from widefold.samples.columns import numbers_of
+from widefold.samples.units import Units
 from widefold.words import counted, joined
 
 FEWEST_EVENTS, FEW_EVENTS = 3, 10
@@ -176,6 +180,43 @@ class Survival(OneScore):
 
     def orderings(self, values: Values, forecast: Matrix) -> list[tuple[Vector, Mask, Vector]]:
         return [(values[:, 0], values[:, 1] > 0, forecast[:, 0])]
+
+    def external(self, cohort: Predictions, units: Units) -> Performance:
+        """Without the horizons that lie outside this cohort's follow-up."""
+        values, forecast = cohort.truth[0], cohort.scores[0]
+        kept = self._followed(values)
+        followed = self.model_copy(update={"horizons": tuple(self.horizons[at] for at in kept)})
+        cohort = replace(cohort, scores=cohort.scores[..., [0, *(1 + at for at in kept)]])
+
+        def figures(rows: Indices) -> dict[str, float]:
+            found = {"calibration_slope": np.nan}
+            if np.ptp(risks := forecast[rows, :1]) and values[rows, 1].any():
+                found["calibration_slope"] = SmallModel.of(
+                    self, values[None, rows], risks[None]
+                ).slopes.item()
+            for risk in self.risks(values, forecast):
+                found["calibration_intercept"] = np.log(risk.observed(rows) / risk.stated[rows].mean())
+            return found
+
+        return followed.performance(cohort, units).joined(resampled(figures, units))
+
+    def risks(self, values: Values, forecast: Matrix) -> list[Risk]:
+        """At the middle horizon."""
+        if not (kept := self._followed(values)):
+            return []
+        horizon = self.horizons[at := kept[len(kept) // 2]]
+
+        def observed(rows: Indices | Mask) -> float:
+            return 1 - float(kaplan_meier(values[rows, 0], values[rows, 1] > 0, np.array(horizon)))
+
+        return [Risk(f"the event by {horizon:g}", 1 - forecast[:, 1 + at], np.ones(len(values)), observed)]
+
+    def _followed(self, values: Values) -> list[int]:
+        first, last = values[values[:, 1] > 0, 0].min(), values[:, 0].max()
+        return [at for at, horizon in enumerate(self.horizons) if first <= horizon < last]
+
+    def formula_in_words(self) -> str:
+        return "the log hazard"
 
     def claim(self, response: str) -> tuple[str, str]:
         return "predict", "who has the event sooner"

@@ -1,6 +1,6 @@
 """Everything that a run found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,10 +10,14 @@ import numpy as np
 from widefold.data.data import Data
 from widefold.errors import InputError, listed
 from widefold.model.model import Model
+from widefold.model.rule import coefficients
+from widefold.model.training import Training
 from widefold.numerics.arrays import Indices, Table
+from widefold.outcomes.response import ResponseSettings
 from widefold.results.previews import Previews
 from widefold.results.summary import Summary
 from widefold.stages.analysis import Analysis, Findings
+from widefold.workflow.reading import Layout
 from widefold.workflow.schema import Workflow
 
 if TYPE_CHECKING:
@@ -22,6 +26,7 @@ if TYPE_CHECKING:
 MADE_BY = {
     "features": "a screen, or a classifier that selects features",
     "predictions": "a classify or regress step",
+    "coefficients": "a linear model",
     "tests": "a test of each feature",
     "pca": "a pca step",
     "clusters": "a cluster step",
@@ -45,6 +50,23 @@ class Results:
     """The batch step's output, if it has `save = true`."""
     previews: Previews
     folder: Path | None
+
+    def with_model(self, layout: Layout) -> "Results":
+        """With a model that remembers its run, and with its formula if it is linear."""
+        if self.model is None:
+            return self
+        roles, summary = self.workflow.data, self.typed_summary
+        training = Training(
+            metrics=summary.metrics,
+            intervals=summary.intervals,
+            name=summary.name,
+            response=roles.response,
+            group=roles.group,
+            settings=ResponseSettings(event=roles.event, event_value=roles.event_value),
+        )
+        formula = {"coefficients": table} if (table := coefficients(self.model)) else {}
+        model = replace(self.model, layout=layout, training=training)
+        return replace(self, model=model, tables=self.tables | formula)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -77,6 +99,10 @@ class Results:
     @property
     def predictions(self) -> "DataFrame":
         return self.frame("predictions")
+
+    @property
+    def coefficients(self) -> "DataFrame":
+        return self.frame("coefficients")
 
     @property
     def tests(self) -> "DataFrame":

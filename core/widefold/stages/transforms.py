@@ -1,8 +1,8 @@
 """The stages that turn a matrix into another, without ever seeing the response."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import Literal, Self
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -13,8 +13,43 @@ from widefold.stages.method import Method
 from widefold.stages.stage import Stage
 
 
+@dataclass(frozen=True)
+class FeatureMap:
+    """In this order, a value is filled if missing, shifted by its batch, clipped, multiplied and shifted.
+
+    Each array has an entry for every feature that the step gives. No factor is negative.
+    """
+
+    fill: Vector | None = None
+    batch_shifts: dict[str, Vector] = field(default_factory=dict)
+    low: Any = -np.inf
+    high: Any = np.inf
+    factor: Any = 1.0
+    shift: Any = 0.0
+
+    @property
+    def keeps_values(self) -> bool:
+        """But for gaps and batches."""
+        unclipped = np.isinf(self.low) & np.isinf(self.high)
+        return bool(np.all(unclipped & (self.factor == 1) & (self.shift == 0)))
+
+    def of(self, columns: Indices) -> "FeatureMap":
+        def taken(values: Any) -> Vector:
+            return values[columns] if np.ndim(values) else np.full(len(columns), values)
+
+        return FeatureMap(
+            None if self.fill is None else taken(self.fill),
+            {batch: taken(shift) for batch, shift in self.batch_shifts.items()},
+            *map(taken, (self.low, self.high, self.factor, self.shift)),
+        )
+
+
 class Transform(Method):
     """Learns from training samples, then maps each sample without regard to the others."""
+
+    feature_arrays: ClassVar[tuple[str, ...] | None] = None
+    """If it keeps all the features: the arrays of its state that have them on the last axis. A model
+    that is `per_feature` then holds only the features that it needs."""
 
     @abstractmethod
     def fit(self, data: Data) -> State: ...
@@ -25,6 +60,24 @@ class Transform(Method):
     def features(self, state: State, features: Names) -> Names:
         """The names of the columns that `apply` gives."""
         return features
+
+    @property
+    def reads_whole_samples(self) -> bool:
+        return not self.per_feature
+
+    def narrowed(self, state: State, columns: Indices) -> tuple[State, Indices] | None:
+        """To give at least these columns: a state, and the columns that `apply` then takes, in order."""
+        if self.feature_arrays is None or self.reads_whole_samples:
+            return None
+        return state | {name: state[name].take(columns, axis=-1) for name in self.feature_arrays}, columns
+
+    def as_map(self, state: State) -> FeatureMap | None:
+        """What `apply` does, if it is no more than that. It then becomes part of a model's formula."""
+        return None
+
+    def moments(self, state: State) -> tuple[Vector, Vector] | None:
+        """The means and standard deviations of the training samples, if the state holds them."""
+        return None
 
     def training_rows(self, state: State, data: Data) -> Indices | None:
         """The training samples that later steps may learn from, if not all of them."""
@@ -59,6 +112,11 @@ class BatchAdjuster(Transform):
     samples, which assumes a class mix like training's and makes them depend on each other."""
     save: bool = False
     """Write the adjusted matrix to adjusted.tsv.gz."""
+
+    @property
+    def reads_whole_samples(self) -> bool:
+        """A new batch is fitted, and not only mapped."""
+        return not self.per_feature or (self.unseen == "adjust" and not self.separable)
 
     def in_fold(self, whole_batches: bool = False) -> Self:
         """In a fold, an unseen batch is the engine's doing, so it cannot be refused.

@@ -22,6 +22,7 @@ class ComBat(PerBatchAdjuster):
     name = "batch.combat"
     title = "ComBat"
     citation = "Johnson, Li and Rabinovic (2007), Biostatistics 8:118"
+    feature_arrays = ("centre", "spread", "batch_shift", "batch_stretch")
 
     mean_only: bool = False
     """Leave the variances alone. As in sva, each mean is then shrunk as if it came from one sample."""

@@ -1,8 +1,8 @@
 import numpy as np
 
-from widefold import Data, Indices, Matrix, State, Vector
+from widefold import Data, FeatureMap, Indices, Matrix, State, Vector
 from widefold.numerics import column_means
-from widefold_plugins.batch.per_batch import PerBatchAdjuster, largest
+from widefold_plugins.batch.per_batch import PerBatchAdjuster, by_batch, largest
 from widefold_plugins.solvers.dwd.pairs import Settings, fit_pairs
 
 
@@ -17,6 +17,7 @@ class DwdShift(PerBatchAdjuster):
     name = "batch.dwd"
     title = "distance-weighted discrimination"
     citation = "Benito, Parker, Du, Wu, Xiang, Perou and Marron (2004), Bioinformatics 20:105"
+    feature_arrays = ("batch_shift",)
 
     def reference_among(self, batches: dict[str, Indices]) -> str:
         return super().reference_among(batches) or largest(batches)
@@ -40,3 +41,6 @@ class DwdShift(PerBatchAdjuster):
 
     def adjust(self, target: State, parameters: State, sample: Vector) -> Vector:
         return sample - parameters["shift"]
+
+    def as_map(self, state: State) -> FeatureMap:
+        return FeatureMap(batch_shifts=by_batch(state, -state["batch_shift"]))

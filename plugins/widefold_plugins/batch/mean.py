@@ -1,6 +1,6 @@
-from widefold import Data, Indices, Matrix, State, Vector
+from widefold import Data, FeatureMap, Indices, Matrix, State, Vector
 from widefold.numerics import column_means
-from widefold_plugins.batch.per_batch import PerBatchAdjuster
+from widefold_plugins.batch.per_batch import PerBatchAdjuster, by_batch
 
 
 class MeanShift(PerBatchAdjuster):
@@ -14,6 +14,7 @@ class MeanShift(PerBatchAdjuster):
     name = "batch.mean"
     title = "mean centring"
     separable = True
+    feature_arrays = ("centre", "batch_mean")
 
     def target(self, data: Data, batches: dict[str, Indices]) -> State:
         reference = self.reference_among(batches)
@@ -25,3 +26,6 @@ class MeanShift(PerBatchAdjuster):
     def adjust(self, target: State, parameters: State, sample: Vector) -> Vector:
         # In this order a feature that is constant within batches comes out exactly constant.
         return sample - parameters["mean"] + target["centre"]
+
+    def as_map(self, state: State) -> FeatureMap:
+        return FeatureMap(batch_shifts=by_batch(state, state["centre"] - state["batch_mean"]))

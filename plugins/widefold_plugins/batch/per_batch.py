@@ -120,3 +120,7 @@ def rows_by_batch(data: Data) -> dict[str, Indices]:
 
 def largest(batches: dict[str, Indices]) -> str:
     return max(batches, key=lambda name: len(batches[name]))
+
+
+def by_batch(state: State, rows: Matrix) -> dict[str, Vector]:
+    return dict(zip(state["batches"].tolist(), rows, strict=True))

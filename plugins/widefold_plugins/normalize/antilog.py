@@ -18,6 +18,7 @@ class Antilog(Normalizer):
     title = "reversal of the logarithm"
     separable = True
     per_feature = True
+    feature_arrays = ()
     accepts_missing = True
     takes_scales = LOG_SCALES
     gives_scale = "tpm"

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, InputError, Matrix, Names, Normalizer, State
+from widefold import Data, FeatureMap, Indices, InputError, Matrix, Names, Normalizer, State
 from widefold.numerics import observed_moments
 
 REASONS = ("kept", "too often missing", "too few counts", "too little variance")
@@ -57,6 +57,12 @@ class Filter(Normalizer):
 
     def features(self, state: State, features: Names) -> Names:
         return features[state["columns"]]
+
+    def narrowed(self, state: State, columns: Indices) -> tuple[State, Indices]:
+        return state | {"columns": np.arange(len(columns))}, state["columns"][columns]
+
+    def as_map(self, state: State) -> FeatureMap:
+        return FeatureMap()
 
     def describe(self, state: State) -> dict[str, Any]:
         return dict(zip(REASONS, state["tally"].tolist(), strict=True))

@@ -3,7 +3,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, Indices, InputError, Matrix, Normalizer, State, Vector, kernel
+from widefold import Data, FeatureMap, Indices, InputError, Matrix, Normalizer, State, Vector, kernel
 from widefold.numerics import column_blocks, column_medians, observed_moments, reciprocal, rescaled
 from widefold_plugins.normalize.cells import first_cell
 
@@ -23,6 +23,7 @@ class Impute(Normalizer):
     title = "imputation of missing values"
     accepts_missing = True
     fills_gaps = True
+    feature_arrays = ("fill",)
     skipped_by_tests = True
 
     method: Literal["median", "half_minimum", "low", "neighbours"] = "median"
@@ -56,6 +57,9 @@ class Impute(Normalizer):
         if self.method == "neighbours":
             _average_donors(data.x, state["donors"], _nearest_first(data, state), self.neighbours, filled)
         return filled
+
+    def as_map(self, state: State) -> FeatureMap | None:
+        return FeatureMap(fill=state["fill"]) if self.per_feature else None
 
     def describe(self, state: State) -> dict[str, Any]:
         return {"missing_share": float(state["missing_share"])}

@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from widefold import LOG_SCALES, RAW_SCALES, Data, Matrix, Normalizer, State
+from widefold import LOG_SCALES, RAW_SCALES, Data, Indices, Matrix, Normalizer, State
 from widefold_plugins.solvers.levels import sample_levels, steady_features
 
 
@@ -12,7 +12,7 @@ class Level(Normalizer):
     A sample's level is its median deviation from the training means, over the steadier half of the
     features that are seldom missing. So features that really change, even all one way, do not move the
     others. It takes gaps, and suits small panels. It erases a real shift of most of the features. On
-    raw values it is probabilistic quotient normalization. A new sample needs all the features.
+    raw values it is probabilistic quotient normalization. A new sample needs the steady features.
     """
 
     name = "normalize.level"
@@ -33,6 +33,10 @@ class Level(Normalizer):
     def apply(self, state: State, data: Data) -> Matrix:
         levels = sample_levels(state, data.x, self.logs)[:, None]
         return data.x - levels if self.logs else data.x * np.exp2(-levels)
+
+    def narrowed(self, state: State, columns: Indices) -> tuple[State, Indices]:
+        read = np.union1d(columns, state["columns"])
+        return state | {"columns": read.searchsorted(state["columns"])}, read
 
     def describe(self, state: State) -> dict[str, Any]:
         return {"steady_features": len(state["columns"])}

@@ -16,6 +16,7 @@ class Log(Normalizer):
     title = "log transformation"
     separable = True
     per_feature = True
+    feature_arrays = ()
     accepts_missing = True
     takes_scales = (*RAW_SCALES, "beta", "genotypes")
     gives_scale = "log"

@@ -21,6 +21,7 @@ class Logit(Normalizer):
     citation = "Du and others (2010), BMC Bioinformatics 11:587"
     separable = True
     per_feature = True
+    feature_arrays = ()
     accepts_missing = True
     takes_scales = ("beta", "proportions")
     gives_scale = "log"

@@ -1,6 +1,6 @@
 import numpy as np
 
-from widefold import Data, Matrix, Normalizer, State
+from widefold import Data, FeatureMap, Matrix, Normalizer, State, Vector
 from widefold.numerics import means_and_squares, reciprocal, rescaled
 
 
@@ -16,6 +16,7 @@ class Standardize(Normalizer):
     title = "standardization of each feature"
     separable = True
     per_feature = True
+    feature_arrays = ("mean", "sd")
     skipped_by_tests = True
 
     def fit(self, data: Data) -> State:
@@ -24,3 +25,10 @@ class Standardize(Normalizer):
 
     def apply(self, state: State, data: Data) -> Matrix:
         return rescaled(data.x, state["mean"], reciprocal(state["sd"]))
+
+    def as_map(self, state: State) -> FeatureMap:
+        factor = reciprocal(state["sd"])
+        return FeatureMap(factor=factor, shift=-state["mean"] * factor)
+
+    def moments(self, state: State) -> tuple[Vector, Vector]:
+        return state["mean"], state["sd"]

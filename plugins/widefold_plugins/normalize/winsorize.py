@@ -1,7 +1,7 @@
 import numpy as np
 from pydantic import Field
 
-from widefold import Data, Matrix, Normalizer, State
+from widefold import Data, FeatureMap, Matrix, Normalizer, State, Vector
 from widefold.numerics import means_and_squares
 
 
@@ -16,6 +16,7 @@ class Winsorize(Normalizer):
     name = "normalize.winsorize"
     title = "winsorizing"
     per_feature = True
+    feature_arrays = ("low", "high")
     separable = True
     skipped_by_tests = True
 
@@ -32,6 +33,12 @@ class Winsorize(Normalizer):
 
     def apply(self, state: State, data: Data) -> Matrix:
         return data.x.clip(state["low"], state["high"])
+
+    def as_map(self, state: State) -> FeatureMap:
+        return FeatureMap(low=state["low"], high=state["high"])
+
+    def moments(self, state: State) -> tuple[Vector, Vector]:
+        return (state["high"] + state["low"]) / 2, (state["high"] - state["low"]) / (2 * self.deviations)
 
     def _limits(self, x: Matrix) -> State:
         mean, squares = means_and_squares(x)

@@ -1,28 +1,33 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import widefold
-
-Unseen = Literal["refuse", "adjust", "leave"]
+from widefold.cli import prediction_options as shared
 
 
 def predict(
-    model: Annotated[Path, Argument(help="A run's model.widefold.")],
-    matrix: Annotated[Path, Argument(help="The new samples, on the scale of the training matrix.")],
+    model: shared.ModelPath,
+    matrix: shared.MatrixPath,
     out: Annotated[Path, Option(help="The CSV file to write.")],
     samples: Annotated[
-        Path | None, Option(help="A sheet with their batches, if the model adjusts them.")
+        Path | None, Option(help="A sheet with their batches and covariates, if the model has any.")
     ] = None,
-    unseen: Annotated[Unseen | None, Option(help="What to do with a batch that training lacked.")] = None,
-    any_scale: Annotated[bool, Option("--any-scale", help="Accept values unlike the training ones.")] = False,
+    unseen: shared.Unseen = None,
+    any_scale: shared.AnyScale = False,
+    align: shared.Align = None,
+    prevalence: shared.Prevalence = None,
+    match: shared.Match = None,
+    annotations: shared.Annotations = None,
+    explain: Annotated[bool, Option("--explain", help="Add each sample's largest contributions.")] = False,
 ) -> None:
     """Apply a saved model to new samples."""
+    options = {name: value for name, value in locals().items() if name not in ("model", "out")}
     from widefold.results.files import write_table
 
-    if out.resolve() in {file.resolve() for file in (model, matrix, samples) if file}:
+    if out.resolve() in {file.resolve() for file in (model, matrix, samples, annotations) if file}:
         raise widefold.InputError(f"{out} is one of the inputs. Choose another --out.")
-    table = widefold.load_model(model).predict(matrix, samples, unseen=unseen, any_scale=any_scale)
+    table = widefold.load_model(model).predict(**options)
     write_table(table, out)
     print(f"Wrote {len(table['sample']):,} samples to {out}")

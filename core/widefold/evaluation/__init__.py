@@ -1,0 +1,1 @@
+"""Scores a saved model on a labelled cohort."""
