@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ COHORTS = [
     ("labor-train", "labor-test", {"response": "days_to_labor", "group": "patient"}),
     ("singh-prostate", "singh-prostate-test", {"response": "class"}),
 ]
+SPLITS = 3
 SHOWN = ("c_index", "correlation", "r2", "accuracy", "auc", "calibration_slope")
 
 
@@ -57,13 +59,13 @@ def misled(model: widefold.Model, honest: pd.DataFrame, faulty: pd.DataFrame) ->
 
 def halves(data: Path, scratch: Path) -> None:
     rows = {}
-    for kind, studies in STUDIES.items():
+    for seed, (kind, studies) in product(range(SPLITS), STUDIES.items()):
         for name, response, options in {study[0]: study for study in studies}.values():
             sheet = pd.read_csv(data / name / "samples.csv", dtype=str).dropna(subset=response)
             sheet = sheet[~sheet[response].isin(options.get("without", ()))]
             x = pd.read_csv(data / name / "matrix.tsv.gz", sep="\t", index_col=0).rename(index=str).T
             units = pd.factorize(sheet[options.get("group", "sample")].fillna(sheet["sample"]))[0]
-            first = np.random.default_rng(0).permutation(units.max() + 1)[units] % 2 == 0
+            first = np.random.default_rng(seed).permutation(units.max() + 1)[units] % 2 == 0
             sheet[first].to_csv(scratch / "samples.csv", index=False)
             x.loc[sheet["sample"][first]].T.to_csv(scratch / "matrix.tsv", sep="\t", na_rep="NA")
             roles = {"response": response, "response_type": kind} | (
@@ -78,7 +80,7 @@ def halves(data: Path, scratch: Path) -> None:
                 "plus 1": new + 1,
                 "scrambled": new.set_axis(np.random.default_rng(0).permutation(new.columns), axis=1),
             }
-            rows[name] = {
+            rows[f"{name} {seed}"] = {
                 "assay": model.assay.name,
                 "samples": len(new),
                 "withheld": withheld(model, new) * len(new),
@@ -87,7 +89,10 @@ def halves(data: Path, scratch: Path) -> None:
                 **{fault: misled(model, new, one) for fault, one in faulty.items()},
             }
     table = pd.DataFrame.from_dict(rows, orient="index")
-    print(table.round(2).to_string(), table.iloc[:, 1:5].sum(), sep="\n")
+    faults = table.iloc[:, 5:]
+    print(table.round(2).to_string(), table.iloc[:, 1:5].sum(skipna=False), sep="\n")
+    print("Faulty cohorts:", faults.size, "refused:", faults.isna().to_numpy().sum())
+    print("Misled for over a tenth of the samples:", faults.stack()[lambda share: share > 0.1], sep="\n")
 
 
 def cohorts(data: Path, scratch: Path) -> None:

@@ -6,11 +6,14 @@ from .data.bulk import Bulk as Bulk
 from .data.data import Data as Data
 from .data.storage import Storage as Storage
 from .data.variants import Variant as Variant
+from .engine.evaluating import evaluate as evaluate
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
 from .errors import listed as listed
 from .errors import suggestion as suggestion
 from .estimators import estimator as estimator
+from .evaluation.evaluation import Evaluation as Evaluation
+from .evaluation.evaluation import EvaluationSummary as EvaluationSummary
 from .hooks import Progress as Progress
 from .hooks import Section as Section
 from .hooks import Suggestion as Suggestion
@@ -71,6 +74,7 @@ from .stages.selection import SizeRule as SizeRule
 from .stages.stage import Stage as Stage
 from .stages.transforms import BatchAdjuster as BatchAdjuster
 from .stages.transforms import Decomposition as Decomposition
+from .stages.transforms import FeatureMap as FeatureMap
 from .stages.transforms import Normalizer as Normalizer
 from .stages.transforms import Projection as Projection
 from .study.delimited import read_lines as read_lines

@@ -127,3 +127,11 @@ def test_another_prevalence_moves_the_odds_and_not_the_class():
     usual, rare = model.predict(x), model.predict(x, prevalence="0.02")
     assert rare["p_1"] / rare["p_0"] == pytest.approx(usual["p_1"] / usual["p_0"] * (1 - share) / share / 49)
     assert np.array_equal(rare["predicted"], usual["predicted"])
+
+
+def test_many_samples_go_through_the_rule_itself(monkeypatch):
+    x, sheet = cohort("numeric", 45, 0)
+    model = run("numeric", x, sheet, *PREPARED, "regress.lasso", covariates=["age"]).model
+    expected = model.predict(x, sheet)["predicted"]
+    monkeypatch.setattr("widefold.model.rule.MEMORY_CELLS", 10)
+    assert model.predict(x, sheet)["predicted"] == pytest.approx(expected, abs=1e-9)

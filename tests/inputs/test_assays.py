@@ -138,7 +138,7 @@ def test_split_evidence_stops_init_until_it_is_told(tmp_path):
 def test_only_samples_whose_levels_differ_are_levelled(tmp_path, shift, levelled):
     results = initialized(tmp_path, EVEN_LOGS + CHANGE * (np.arange(FEATURES) < 10) + shift * Y[:, None])
     assert ("normalize.level" in map(str, results.workflow.steps)) == levelled
-    assert (len(results.model.needed) == FEATURES) == levelled
+    assert (len(results.model.needed) > results.summary["signature_size"]) == levelled
     assert len(called(results)) < 15
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import widefold
 from support import names, workflow_of
-from widefold.model.alignment import values_of
+from widefold.model.alignment import NewMatrix
 from widefold.study.inputs import read_matrix
 
 SNPS = names("rs", 60).tolist()
@@ -60,9 +60,9 @@ def test_a_saved_model_settles_the_strand_too(plugins, tmp_path, caplog):
     )
     features, needed = widefold.load_model(tmp_path / "run").features, np.array([0, 1, 30])
     path, x = cohort(tmp_path / "bb.bed", "AT", n=1)
-    assert np.array_equal(values_of(read_matrix(path, plugins), features, needed), x[:, needed])
+    assert np.array_equal(NewMatrix(read_matrix(path, plugins), features).values(needed), x[:, needed])
     path, x = cohort(tmp_path / "ccc.bed", "TA")
-    values = values_of(read_matrix(path, plugins), features, needed)
+    values = NewMatrix(read_matrix(path, plugins), features).values(needed)
     assert np.array_equal(values[:, 1:], x[:, [1, 30]])
     assert np.isnan(values[:, 0]).all()
     assert "taken as missing: 'rs0'" in caplog.text

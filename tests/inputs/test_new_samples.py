@@ -183,3 +183,18 @@ def test_a_model_without_a_profile_is_checked_by_what_its_steps_know(model):
     assert not any(old.predict(NEW)["flag"])
     with pytest.raises(InputError, match="unlike"):
         old.predict(FAULTS["ln"])
+
+
+def test_a_rare_class_that_stands_far_apart_is_answered():
+    y = 1 * (np.arange(150) < 6)
+    x = draw(8 * y, 5)
+    sheet = {"sample": x.index, "y": y}
+    model = widefold.run(workflow_of({"response": "y"}, *DEFAULT), matrix=x, samples=sheet, jobs=1).model
+    assert set(model.predict(draw([8] * 12, 6))["predicted"]) == {"1"}
+
+
+def test_a_file_of_one_empty_sample_gets_a_flag():
+    steps = "normalize.level", "normalize.impute", "batch.mean", *DEFAULT
+    model = trained(TRAIN, *steps, sheet={"plate": np.arange(60) // 30}, batch="plate")
+    table = model.predict(NEW[:1] * np.nan, {"sample": NEW.index[:1], "plate": [0]}, explain=True)
+    assert (table["predicted"][0], table["flag"][0]) == ("", "every value is missing")

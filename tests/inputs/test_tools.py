@@ -10,7 +10,9 @@ import pytest
 import widefold
 from support import names, workflow_of
 from widefold import InputError
+from widefold.model.alignment import NewMatrix, oriented_by
 from widefold.scaffold.workflow import write_workflow
+from widefold.study.join import join
 from widefold.study.reading import Given, read_inputs, read_new
 from widefold.workflow.schema import DataSettings
 
@@ -152,8 +154,9 @@ def test_a_model_reads_a_tools_files_and_a_plain_table_alike(read, plugins, tmp_
     model = widefold.run(workflow_of({}, "normalize.log"), matrix=TALL, jobs=1).model
     for new in (write(tmp_path), TALL.T, saved(tmp_path / "new" / "deep" / "plain.tsv", TALL)):
         matrix, sheet = read_new(new, SHEET, trained, model.features, [], plugins)
-        data = model.align(matrix, sheet)
-        assert (data.samples.tolist(), data.x.tolist()) == (SAMPLES, X.tolist())
+        matrix = join(oriented_by(matrix, model.features), sheet)[0]
+        values = NewMatrix(matrix, model.features).values(model.needed)
+        assert (matrix.row_ids, values.tolist()) == (SAMPLES, X.tolist())
 
 
 def test_a_model_takes_no_other_quantity_for_that_of_training(read, plugins, tmp_path):

@@ -58,6 +58,7 @@ class Grid:
     max_features: int | None = None
     """Candidates that use more are scored, but not chosen."""
     has_covariates: bool = False
+    has_threshold: bool = False
     outcome: type[Outcome] = Classes
 
     @classmethod
@@ -79,6 +80,7 @@ class Grid:
             averages=workflow.validation.choose == "average",
             max_features=workflow.validation.max_features,
             has_covariates=bool(workflow.data.covariates),
+            has_threshold=bool(workflow.data.sensitivity or workflow.data.specificity),
             outcome=OUTCOMES[workflow.data.response_type],
         )
 
@@ -125,7 +127,8 @@ class Grid:
 
     @property
     def needs_inner_folds(self) -> bool:
-        return self.chooses or self.calibrates or (bool(self.paths) and self.outcome.always_calibrated)
+        learns = self.outcome.always_calibrated or self.has_threshold
+        return self.chooses or self.calibrates or (bool(self.paths) and learns)
 
     @property
     def stacks(self) -> bool:

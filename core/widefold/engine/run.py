@@ -133,15 +133,13 @@ class _Run:
             workflow=workflow,
             data=data,
             tables=tables(fitted, validation, found),
-            model=replace(fitted.model(workflow.data.batch), layout=self.study.layout)
-            if fitted.steps
-            else None,
+            model=fitted.model(workflow.data.batch) if fitted.steps else None,
             findings=tuple(found),
             adjusted=fitted.adjusted,
             previews=fitted.previews,
             folder=self.options.folder,
             typed_summary=self.concluded(summary, complete),
-        )
+        ).with_model(self.study.layout)
 
     def permute(self, summary: Summary, workers: Workers, plan: Plan) -> Summary:
         wanted, waves = self.workflow.validation, self.checkpoint.begin_permuting()

@@ -209,6 +209,8 @@ class Checked:
             if np.median(distances) < self._profile.usual / 2 and counts.max() >= FEWEST_FOR_PATTERNS:
                 raise UnlikeCohortError("its values vary less than half as much as those of training")
         if len(z) >= SMALLEST_COHORT:
+            if (level := abs(np.median(self._profile.levels(z)))) > self._profile.cohort_level:
+                raise UnlikeCohortError(f"its values are shifted by {level:.1f} standard deviations")
             # The mean of a small cohort strays by chance, and more so in a few features.
             chance = 3 / len(z) * (1 + 5 / max(z.shape[1], 1))
             if (shift := self._profile.shift_of(z)) > np.sqrt(self._profile.shift**2 + chance):

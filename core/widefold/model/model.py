@@ -9,7 +9,7 @@ import numpy as np
 
 from widefold.data.assay import Assay
 from widefold.data.data import Data
-from widefold.errors import InputError
+from widefold.errors import InputError, listed
 from widefold.model.alignment import NewMatrix, oriented_by
 from widefold.model.answers import Answers
 from widefold.model.checks import Checked, UnlikeCohortError
@@ -153,9 +153,8 @@ class Model(Pipeline):
         read = oriented_by(read, self.features)
         spared = self.batch_column if options.align else FILE_COLUMN
         if not (sheet or read.sheet) and (asked := [n for n in (*self.sheet_columns, *also) if n != spared]):
-            raise InputError(
-                f"the model needs each sample's {', '.join(asked)}. Give a sample sheet with --samples."
-            )
+            names = asked[0] if asked == [self.batch_column] else listed(asked)
+            raise InputError(f"the model needs each sample's {names}. Give a sample sheet with --samples.")
         read, sheet = join(read, sheet)
         for note in passed_over_notes(read):
             logger.warning(note)

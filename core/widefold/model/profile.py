@@ -22,7 +22,8 @@ LEAST_SPREAD = 0.25
 """As a share of the typical one: a feature that hardly varied in training may do so later."""
 MOST_WEIGHT_FILLED = 0.2
 AXES, MOST_SAMPLES_READ = 3, 200
-LEAST_COHERENCE = 2.0
+# Under scrambled ids, `coherence` is about 0.8.
+LEAST_COHERENCE, CLEAR_COHERENCE = 1.5, 4.0
 SKETCH_WIDTH, SKETCH_TOLERANCE = 12, 0.05
 
 
@@ -52,6 +53,8 @@ class Profile:
     """Its median there."""
     level: float = np.inf
     """The limit of a sample's mean z-score."""
+    cohort_level: float = np.inf
+    """That of a cohort's."""
     shift: float = 1.5
     """The limit of a large cohort's `shift_of`."""
     lost: float = MOST_WEIGHT_FILLED
@@ -87,7 +90,8 @@ class Profile:
             weight = profile.weight * (at >= 0)
             found["lost"] = max(MOST_WEIGHT_FILLED, *(weight[row[at]].sum() for row in gaps))
             found["gaps"] = gaps[:, needed].mean(axis=1).max()
-        if data.assay and data.assay.name == "counts" and len(needed) >= FEWEST_FOR_PATTERNS:
+        corrects = any(step.transform and not step.method.per_feature for step in pipeline.transforms)
+        if data.assay and data.assay.name == "counts" and corrects:
             found["depth"] = np.maximum(np.nansum(raw.x[:, needed], axis=1).min(), 1)
         return replace(profile, **found)
 
@@ -135,16 +139,22 @@ class Profile:
         z = (deviations * n / (n - 1) / np.sqrt(variance.clip(self.least_spread**2))).clip(
             -LARGEST_Z, LARGEST_Z
         )
-        (low, middle, high), own = np.quantile(self.distances(z)[0], [0.05, 0.5, 0.95], axis=1), self.z(x)
+        distances, strata, own = self.distances(z)[0], data.response.strata(), self.z(x)
+        low, middle, high = np.quantile(distances, [0.05, 0.5, 0.95], axis=1)
+        # A rare class is far from the mean, and must be answered all the same.
+        for code in np.unique(strata.codes):
+            high = np.maximum(high, np.median(distances[:, strata.codes == code], axis=1))
+        levels = np.nan_to_num(self.levels(z))
+        by_stratum = np.abs(np.bincount(strata.codes, levels) / np.bincount(strata.codes).clip(1)).max()
         directions = np.zeros((len(contrasts := data.response.contrasts()[0]), len(self.columns)))
         directions[:, watched] = contrasts @ np.nan_to_num(own)
-        smallest_stratum = min(data.response.strata().sizes().values())
         return {
             "farthest": np.maximum(2 * middle, 1.5 * high),
             "nearest": 0.5 * low[1],
             "usual": middle[1],
-            "level": np.maximum(0.75, 5 * np.nan_to_num(self.levels(z)).std()),
-            "shift": np.sqrt(0.75**2 + 3 / smallest_stratum),
+            "level": max(0.75, 5 * levels.std(), 1.5 * by_stratum),
+            "cohort_level": max(0.3, 3 * levels.std(), 1.5 * by_stratum),
+            "shift": np.sqrt(0.75**2 + 3 / min(strata.sizes().values())),
             "directions": directions,
             "axes": self._axes(np.nan_to_num(own[:: len(own) // MOST_SAMPLES_READ + 1])),
             "sketches": self._sketched(own) if len(watched) >= FEWEST_FOR_PATTERNS else self.sketches,
@@ -159,7 +169,7 @@ class Profile:
         if len(z) < FEWEST_FOR_PATTERNS:
             return self.axes
         first, second = np.array_split(z, 2)
-        return of(z) if replace(self, axes=of(first)).coherence(second) > 2 * LEAST_COHERENCE else self.axes
+        return of(z) if replace(self, axes=of(first)).coherence(second) > CLEAR_COHERENCE else self.axes
 
     @property
     def watched(self) -> Indices:

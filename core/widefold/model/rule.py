@@ -96,12 +96,12 @@ class Rule:
 
 
 def scores_of(pipeline: Pipeline, prepared: Data) -> Matrix:
-    """Of a narrowed pipeline. A predictor that selects its features is still given them all, in blocks."""
+    """Of a narrowed pipeline. A predictor that selects its features is still given a full-width matrix."""
     assert pipeline.outcome
-    if rule := Rule.of(pipeline):
-        return rule.scores(prepared)
     width = max(len(step.columns) for step in pipeline.steps if step.columns is not None)
     rows = np.arange(len(prepared.samples))
+    if len(rows) * width > MEMORY_CELLS and (rule := Rule.of(pipeline)):
+        return rule.scores(prepared)
     blocks = [prepared.rows(rows[run]) for run in runs_within(MEMORY_CELLS, len(rows), width)]
     return np.vstack([np.zeros((0, pipeline.outcome.width)), *map(pipeline.scores, blocks)])
 
@@ -134,7 +134,7 @@ def coefficients(pipeline: Pipeline) -> Table | None:
     }
     if folded.fill is not None or rule.covariates:
         table["fill"] = column(np.nan if folded.fill is None else folded.fill, rule.covariate_means)
-    table |= {f"shift_{batch}": column(shift, 0.0) for batch, shift in folded.batch_shifts.items()}
+    table |= {f"shift_{batch}": column(shift, 0.0, 0.0) for batch, shift in folded.batch_shifts.items()}
     if first:
         table["after"] = as_names(column(", ".join(first), "", "").tolist())
     return table

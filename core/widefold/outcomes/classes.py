@@ -291,28 +291,21 @@ class Classes(Outcome):
         return self.model_copy(update={"prevalence": tuple(shares.tolist())})
 
     def external(self, cohort: Predictions, units: Units) -> Performance:
-        truth, (scores, chances) = cohort.truth[0], np.split(cohort.scores[0], 2, axis=1)
-        weights = class_measures.weights_for(cohort.truth, self.shares)[0]
-        found = {
-            self.names[code]: diagnosis.diagnosis(
-                truth == code, scores.argmax(axis=1) == code, chances[:, code], weights, units
-            )
-            for code in self._sought
-            if code in truth
-        }
+        truth, called = cohort.truth[0], cohort.scores[0, :, : self.width].argmax(axis=1)
+        found = {}
+        for risk in self.risks(truth, cohort.scores[0]):
+            code = self.names.index(risk.event)
+            found[risk.event] = diagnosis.diagnosis(truth == code, called == code, risk, units)
         own = found[self.positive] if self.positive else diagnosis.by_class(found)
         return self.performance(cohort, units).joined(own)
 
     def risks(self, values: Values, forecast: Matrix) -> list[Risk]:
         weights = class_measures.weights_for(values[None], self.shares)[0]
-
-        def of(code: int) -> Risk:
-            def observed(rows: Indices | Mask) -> float:
-                return float(np.average(values[rows] == code, weights=weights[rows]))
-
-            return Risk(self.names[code], forecast[:, self.width + code], weights, observed)
-
-        return [of(code) for code in self._sought if code in values]
+        return [
+            Risk.of_known(self.names[code], forecast[:, self.width + code], weights, values == code)
+            for code in self._sought
+            if code in values
+        ]
 
     def chance(self, values: Values) -> dict[str, float]:
         return super().chance(values) | {"accuracy": float(np.bincount(values).max() / len(values))}

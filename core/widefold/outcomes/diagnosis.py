@@ -7,7 +7,7 @@ from widefold.numerics.arrays import Indices, Mask, Matrix, Vector
 from widefold.outcomes.class_measures import SMALLEST_PROBABILITY
 from widefold.outcomes.intervals import resampled, share_interval
 from widefold.outcomes.measure import Measure, Performance, Predictions
-from widefold.outcomes.risk import logistic_calibration
+from widefold.outcomes.risk import Risk, logistic_calibration
 from widefold.samples.units import Units
 
 
@@ -38,8 +38,9 @@ def recall_of(name: str, code: int, width: int) -> Measure:
     )
 
 
-def diagnosis(has: Mask, called: Mask, chances: Vector, weights: Vector, units: Units) -> Performance:
-    """`weights` give the classes the shares for which the predictive values and the calibration hold."""
+def diagnosis(has: Mask, called: Mask, risk: Risk, units: Units) -> Performance:
+    """The predictive values and the calibration hold at the prevalence that the risk's weights give."""
+    chances, weights = risk.stated, risk.weights
     among = {"sensitivity": has, "specificity": ~has, "ppv": called, "npv": ~called}
     shares = {
         n: float(np.average((has == called)[at], weights=weights[at])) for n, at in among.items() if at.any()

@@ -21,6 +21,12 @@ class Risk:
     observed: Callable[[Indices | Mask], float]
     """The share of these samples that had the event."""
 
+    @classmethod
+    def of_known(cls, event: str, stated: Vector, weights: Vector, happened: Mask) -> "Risk":
+        return cls(
+            event, stated, weights, lambda rows: float(np.average(happened[rows], weights=weights[rows]))
+        )
+
     def decision_curve(self) -> Table:
         """The net benefit of acting where the risk reaches a threshold (Vickers and Elkin 2006)."""
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from widefold import hook
 
 if TYPE_CHECKING:
-    from widefold import Plugins, Results
+    from widefold import Evaluation, Plugins, Results
 
 
 @hook
@@ -19,3 +19,13 @@ def widefold_run_finished(results: "Results", plugins: "Plugins") -> None:
     html = page(results, plugins)
     with whole_file(results.folder / "report.html") as file:
         file.write(html.encode())
+
+
+@hook
+def widefold_evaluation_finished(evaluation: "Evaluation") -> None:
+    from widefold import whole_file
+    from widefold_plugins.report.evaluation import evaluation_page
+
+    if evaluation.folder:
+        with whole_file(evaluation.folder / "report.html") as file:
+            file.write(evaluation_page(evaluation).encode())

@@ -14,6 +14,7 @@ from widefold_plugins.report import (
     batches,
     classes,
     clusters,
+    formula,
     methods,
     numeric,
     opening,
@@ -58,7 +59,13 @@ CHAPTERS: dict[str, list[Part]] = {
         performance.alternatives,
         performance.settings,
     ],
-    "Signature": [signature.heat_map, signature.top_features, signature.score_curve, signature.stability],
+    "Signature": [
+        formula.formula,
+        signature.heat_map,
+        signature.top_features,
+        signature.score_curve,
+        signature.stability,
+    ],
     "Tissue": [tissue.maps],
     "Significance": [significance.per_feature_tests],
     "Clusters": [clusters.profiles],
@@ -74,6 +81,11 @@ def page(results: Results, plugins: Plugins) -> str:
             title: elements for title, parts in CHAPTERS.items() if (elements := _elements(parts, run))
         }
     sections = _plugin_sections(results, plugins, failures=first)
+    study = str(run.summary.data)
+    return rendered(name=run.summary.name, study=study, opening=first, chapters=chapters, sections=sections)
+
+
+def rendered(**contents: object) -> str:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -81,14 +93,7 @@ def page(results: Results, plugins: Plugins) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("page.html.jinja").render(
-        name=run.summary.name,
-        study=str(run.summary.data),
-        opening=first,
-        chapters=chapters,
-        sections=sections,
-        plotly=_plotly_script(),
-    )
+    return templates.get_template("page.html.jinja").render(**contents, plotly=_plotly_script())
 
 
 @contextmanager

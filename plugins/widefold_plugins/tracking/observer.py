@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from widefold import PluginError, Results, hook, read_summary
+from widefold import Evaluation, PluginError, Results, hook, read_summary
 from widefold_plugins.tracking.requirements import requirements
 
 logger = logging.getLogger("widefold")
@@ -40,8 +40,11 @@ class Recorder:
 
     def record(self, folder: Path, **names: str | None) -> str:
         """Where the run was logged, as a sentence. `names` replace those that the run was given."""
+        return self.send(_request(folder, names))
+
+    def send(self, request: dict[str, Any]) -> str:
         try:
-            logged, complaints = self._process.communicate(json.dumps(_request(folder, names)))
+            logged, complaints = self._process.communicate(json.dumps(request))
         finally:
             self.cancel()
         reason = complaints.strip().rpartition("\n")[2][:LONGEST_REASON]
@@ -90,3 +93,11 @@ class Tracker:
         except PluginError as error:
             later = f"widefold track {shlex.quote(str(results.folder))}"
             logger.warning("%s The results are saved; log them with: %s", error, later)
+
+    @hook(trylast=True)
+    def widefold_evaluation_finished(self, evaluation: "Evaluation") -> None:
+        assert evaluation.folder, "a tracked evaluation has a folder"
+        try:
+            logger.info(Recorder().send({"evaluation": str(evaluation.folder.resolve())}))
+        except PluginError as error:
+            logger.warning("%s The results are saved.", error)

@@ -17,16 +17,19 @@ def main(scratch: Path) -> None:
     answers, sys.stdout = sys.stdout, sys.stderr
     # Collecting garbage is a quarter of the time that MLflow takes to import, and this process is brief.
     gc.disable()
+    from widefold_plugins.tracking.evaluations import log_evaluation
     from widefold_plugins.tracking.runs import Request, log_model, log_run
     from widefold_plugins.tracking.store import Store
 
     store = Store(scratch)
-    request = Request.model_validate(json.load(sys.stdin))
+    request = json.load(sys.stdin)
     watch(stalled=lambda: _stop("the tracking store does not answer"))
     client = store.client()
-    run = log_run(client, request)
+    folder = request.get("evaluation")
+    run = log_evaluation(client, Path(folder)) if folder else log_run(client, Request(**request))
     print(f"Logged to MLflow as run {run.run_id}.{store.hint}", file=answers, flush=True)
-    log_model(client, run, request, scratch)
+    if not folder:
+        log_model(client, run, Request(**request), scratch)
 
 
 def _stop(reason: str) -> NoReturn:

@@ -1,5 +1,6 @@
 """Logs a run's folder: the run, a child run for each alternative, and the model."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -50,6 +51,7 @@ def log_model(client: MlflowClient, run: RunInfo, request: Request, scratch: Pat
     """As runs:/RUN/model. A workflow of tests alone has none."""
     if not (file := request.folder / "model.widefold").exists():
         return
+    client.set_tag(run.run_id, "model_sha256", hashlib.sha256(file.read_bytes()).hexdigest())
     logged = client.create_logged_model(run.experiment_id, "model", run.run_id)
     try:
         card = Model(logged.artifact_location, run.run_id, model_id=logged.model_id)
