@@ -14,6 +14,7 @@ from widefold_plugins.report import (
     batches,
     classes,
     clusters,
+    formula,
     gene_sets,
     methods,
     numeric,
@@ -72,7 +73,13 @@ CHAPTERS: dict[str, list[Part]] = {
         performance.alternatives,
         performance.settings,
     ],
-    "Signature": [signature.heat_map, signature.top_features, signature.score_curve, signature.stability],
+    "Signature": [
+        formula.formula,
+        signature.heat_map,
+        signature.top_features,
+        signature.score_curve,
+        signature.stability,
+    ],
     "Tissue": [tissue.maps],
     "Significance": [significance.per_feature_tests],
     "Gene sets": [gene_sets.leading_sets],
@@ -90,6 +97,11 @@ def page(results: Results, plugins: Plugins) -> str:
         titles = sorted(CHAPTERS, key=lambda title: findings_lead(results) and title in AFTER_FINDINGS)
         chapters = {title: elements for title in titles if (elements := _elements(CHAPTERS[title], run))}
     sections = _plugin_sections(results, plugins, failures=first)
+    study = str(run.summary.data)
+    return rendered(name=opening.title(run), study=study, opening=first, chapters=chapters, sections=sections)
+
+
+def rendered(**contents: object) -> str:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -97,14 +109,7 @@ def page(results: Results, plugins: Plugins) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("page.html.jinja").render(
-        name=opening.title(run),
-        study=str(run.summary.data),
-        opening=first,
-        chapters=chapters,
-        sections=sections,
-        plotly=_plotly_script(),
-    )
+    return templates.get_template("page.html.jinja").render(**contents, plotly=_plotly_script())
 
 
 @contextmanager

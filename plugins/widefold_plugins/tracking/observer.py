@@ -15,7 +15,7 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from widefold import PluginError, Plugins, Results, hook, read_summary
+from widefold import Evaluation, PluginError, Plugins, Results, hook, read_summary
 from widefold_plugins.tracking.requirements import distributions_of
 
 logger = logging.getLogger("widefold")
@@ -41,8 +41,10 @@ class Recorder:
 
     def record(self, folder: Path, plugins: Plugins | None = None, **names: str | None) -> str:
         """Where the run was logged, as a sentence. `names` replace those that the run was given."""
+        return self.send(_request(folder, plugins or Plugins(), names))
+
+    def send(self, request: dict[str, Any]) -> str:
         try:
-            request = _request(folder, plugins or Plugins(), names)
             logged, complaints = self._process.communicate(json.dumps(request))
         finally:
             self.cancel()
@@ -101,3 +103,11 @@ class Tracker:
         except PluginError as error:
             later = f"widefold track {shlex.quote(str(results.folder))}"
             logger.warning("%s The results are saved; log them with: %s", error, later)
+
+    @hook(trylast=True)
+    def widefold_evaluation_finished(self, evaluation: Evaluation) -> None:
+        assert evaluation.folder, "a tracked evaluation has a folder"
+        try:
+            logger.info(Recorder().send({"evaluation": str(evaluation.folder.resolve())}))
+        except PluginError as error:
+            logger.warning("%s The results are saved.", error)

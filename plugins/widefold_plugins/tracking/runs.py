@@ -1,5 +1,6 @@
 """Logs a run's folder: the run, a child run for each alternative, and the model."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
@@ -35,7 +36,7 @@ def log_run(client: MlflowClient, request: Request, artifacts: str | None = None
     if request.parent and not request.experiment:
         experiment = client.get_run(request.parent).info.experiment_id
     else:
-        experiment = _experiment(client, request.experiment, artifacts)
+        experiment = experiment_named(client, request.experiment, artifacts)
     with _running(client, experiment, request, request.run_name, request.parent) as run:
         client.log_batch(
             run.run_id,
@@ -68,6 +69,7 @@ def log_model(client: MlflowClient, run: RunInfo, request: Request, scratch: Pat
     """As runs:/RUN/model. A workflow of tests alone has none."""
     if not (file := request.folder / "model.widefold").exists():
         return
+    client.set_tag(run.run_id, entries.MODEL_TAG, hashlib.sha256(file.read_bytes()).hexdigest())
     logged = client.create_logged_model(run.experiment_id, "model", run.run_id)
     try:
         card = Model(logged.artifact_location, run.run_id, model_id=logged.model_id)
@@ -100,7 +102,7 @@ def _running(
     client.set_terminated(run.run_id, end_time=ended)
 
 
-def _experiment(client: MlflowClient, name: str | None, artifacts: str | None = None) -> str:
+def experiment_named(client: MlflowClient, name: str | None, artifacts: str | None = None) -> str:
     name = name or os.environ.get("MLFLOW_EXPERIMENT_NAME")
     if not name and (number := os.environ.get("MLFLOW_EXPERIMENT_ID")):
         name = client.get_experiment(number).name
