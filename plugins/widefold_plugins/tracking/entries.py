@@ -14,8 +14,8 @@ from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunT
 
 from widefold import Performance, Summary
 
-LONGEST_KEY, MODEL_TAG = "model_sha256"
-LONGEST_VALUE, LONGEST_DIGEST = 250, 6000, 32
+MODEL_TAG = "model_sha256"
+LONGEST_KEY, LONGEST_VALUE, LONGEST_DIGEST = 250, 6000, 32
 
 
 def parameters(workflow: dict[str, Any]) -> list[Param]:
