@@ -49,6 +49,7 @@ def test_check_describes_the_study_and_writes_nothing(tmp_path):
         assert fact in text
     for fact in ["samples s0 = s2", "Classes 0: 10, 1: 10", "batch 0 1 a 4 4 b 6 6", f"Fits {fits},"]:
         assert fact in text
+    assert re.search(r"Memory about 0.3 GB, with \d+ threads? Time about 0:0\d:\d\d ", text)
     assert len(list(tmp_path.iterdir())) == 3
 
 

@@ -1,10 +1,13 @@
 """What a run would refuse, and what it would go on to do."""
 
+import math
 import textwrap
 from collections.abc import Iterator
+from datetime import timedelta
 
 from widefold.data.data import Data
 from widefold.engine.analyses import analysis_inputs
+from widefold.engine.cost import affordable_jobs, estimated_seconds, matrix_bytes, working_bytes
 from widefold.engine.grid import Grid
 from widefold.engine.plan import Plan, checked_plan, planned_fits
 from widefold.engine.scales import require_scales
@@ -14,13 +17,15 @@ from widefold.errors import InputError
 from widefold.plugins.manager import Plugins
 from widefold.stages.caller import Caller, require_complete
 from widefold.stages.fold import Fold
+from widefold.study.limits import GIGABYTE
 from widefold.study.loading import load_study
 from widefold.study.overview import overview
 from widefold.study.reading import Given
-from widefold.words import printable
+from widefold.words import counted, printable
 from widefold.workflow.schema import Workflow
 
 WIDTH, HEADING_WIDTH = 100, 21
+PROGRAM_GIGABYTES = 0.3
 
 
 def require_suitable(workflow: Workflow, data: Data, caller: Caller) -> None:
@@ -37,9 +42,11 @@ def check_workflow(workflow: Workflow, plugins: Plugins, given: Given) -> Iterat
     yield _table(overview(study))
     require_suitable(workflow, study.data, Caller())
     plan, notes = checked_plan(study.data, grid, workflow.validation) if grid.reads_labels else (None, [])
+    jobs = affordable_jobs(study.data, grid, None)
     with one_blas_thread():
         _rehearse(workflow, study.data, plan)
-    yield _table(_facts(workflow, grid, plan))
+        cost = _cost(study.data, grid, plan, workflow.validation.permutations, jobs)
+    yield _table(_facts(workflow, grid, plan) | cost)
     for note in study.notes + notes:
         yield textwrap.fill(f"Warning: {note}", WIDTH, subsequent_indent="  ")
 
@@ -83,6 +90,15 @@ def _facts(workflow: Workflow, grid: Grid, plan: Plan | None) -> dict[str, str]:
         "Permutations": f"{permutations:,}" if grid.paths else "none, as nothing is predicted",
         "Fits": f"{planned_fits(plan, grid, permutations):,}, and the final one on all samples",
     }
+
+
+def _cost(data: Data, grid: Grid, plan: Plan | None, permutations: int, jobs: int) -> dict[str, str]:
+    size = (matrix_bytes(data) + working_bytes(data, grid, jobs)) / GIGABYTE + PROGRAM_GIGABYTES
+    cost = {"Memory": f"about {size:,.1f} GB, with {counted(jobs, 'thread')}"}
+    if plan and grid.paths:
+        seconds = estimated_seconds(data, grid, plan, permutations) / jobs
+        cost["Time"] = f"about {timedelta(seconds=math.ceil(seconds))} for the folds and permutations"
+    return cost
 
 
 def _table(facts: dict[str, str]) -> str:

@@ -22,7 +22,7 @@ LARGEST_SHARE_KEPT = 0.25
 
 def narrowed(data: Data, walk: Walk, train: Indices, labels: Labels) -> Data:
     """`data` has all samples, and `labels` those of `train`. It stays whole unless narrowing is exact."""
-    most, (samples, features) = _longest_signature(walk.grid, len(train)), data.shape
+    most, (samples, features) = longest_signature(walk.grid, len(train)), data.shape
     if most is None or data.has_missing or samples * features < FEWEST_BLOCKS * WORKING_CELLS:
         return data
     rankings = len(labels) * math.prod(walk.grid.shape[:-2])
@@ -31,7 +31,7 @@ def narrowed(data: Data, walk: Walk, train: Indices, labels: Labels) -> Data:
     return data.columns(_leaders(data, walk, train, labels, most))
 
 
-def _longest_signature(grid: Grid, sample_count: int) -> int | None:
+def longest_signature(grid: Grid, sample_count: int) -> int | None:
     """The most features that any candidate keeps, if the grid can be narrowed at all."""
     steps = [*(method for axis in grid.transforms for method in axis if method), *grid.screens]
     limits = [limit for rule in grid.rules if (limit := rule.fixed_size(sample_count)) is not None]

@@ -14,6 +14,7 @@ from widefold.engine.analyses import run_analyses
 from widefold.engine.check import require_suitable
 from widefold.engine.checkpoint import Checkpoint
 from widefold.engine.claiming import finished_run, run_folder
+from widefold.engine.cost import affordable_jobs
 from widefold.engine.final import FinalFit
 from widefold.engine.grid import Grid
 from widefold.engine.nested import Choice
@@ -21,7 +22,7 @@ from widefold.engine.permutation import null_scores, permutation_notes
 from widefold.engine.plan import Plan, checked_plan
 from widefold.engine.provenance import as_of_today, provenance, require_same_run
 from widefold.engine.summarizing import summarize, tables
-from widefold.engine.threads import Threads, default_jobs, one_blas_thread
+from widefold.engine.threads import Threads, one_blas_thread
 from widefold.engine.validation import Validation, validate
 from widefold.engine.workers import Executor, Report, Workers
 from widefold.errors import InputError
@@ -90,7 +91,7 @@ class _Run:
     def executor(self) -> AbstractContextManager[Executor]:
         data = self.study.data
         if not self.options.scheduler:
-            return nullcontext(Threads(data, self.grid, self.options.jobs or default_jobs(data)))
+            return nullcontext(Threads(data, self.grid, affordable_jobs(data, self.grid, self.options.jobs)))
         if not find_spec("distributed"):
             raise InputError(
                 '--scheduler needs Dask. Install widefold with its extra: pip install ".[dask]".'

@@ -1,13 +1,11 @@
 """Runs tasks on this machine."""
 
-import math
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from threading import Event
 
-import psutil
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before its threads can be limited)
 from threadpoolctl import threadpool_limits
 
@@ -16,22 +14,9 @@ from widefold.engine.grid import Grid
 from widefold.engine.scores import CandidateScores
 from widefold.engine.task import Task, run_task
 
-# A task may hold its samples, a step's output, and a screen's own layout of them.
-COPIES_PER_TASK = 4
-
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def default_jobs(data: Data) -> int:
-    """A thread for each core, or as many as the free memory has room for."""
-    return max(
-        min(
-            usable_cores(), psutil.virtual_memory().available // (COPIES_PER_TASK * 8 * math.prod(data.shape))
-        ),
-        1,
-    )
 
 
 def one_blas_thread() -> threadpool_limits:

@@ -88,15 +88,18 @@ class Walk:
         self.grid, self.caller, self.watch, self.draws = grid, caller, watch, draws
         self.wanted = np.ones((*grid.shape, 1), bool) if wanted is None else wanted.reshape(*grid.shape, -1)
 
-    def prepared(self, fold: Fold, place: Place = ()) -> Iterator[Prepared]:
-        """The first half, which reads no labels."""
-        if len(place) == len(self.grid.transforms):
-            yield self._cleared(place, fold)
-            return
-        for option, method in enumerate(self.grid.transforms[len(place)]):
-            if self.wanted[*place, option].any():
-                onward = transformed(method, fold, self.caller, self.watch) if method else fold
-                yield from self.prepared(onward, (*place, option))
+    def prepared(self, fold: Fold) -> Iterator[Prepared]:
+        """The first half, which reads no labels. A step's input is let go once its last option has run."""
+        pending: list[tuple[Place, Transform | None, Fold]] = [((), None, fold)]
+        while pending:
+            place, method, fold = pending.pop()
+            fold = transformed(method, fold, self.caller, self.watch) if method else fold
+            if len(place) == len(self.grid.transforms):
+                yield self._cleared(place, fold)
+                continue
+            for option, method in reversed(list(enumerate(self.grid.transforms[len(place)]))):
+                if self.wanted[*place, option].any():
+                    pending.append(((*place, option), method, fold))
 
     def _cleared(self, place: Place, fold: Fold) -> Prepared:
         if not (self.grid.reads_labels and fold.train.covariates) or fold.train.has_missing:

@@ -9,7 +9,7 @@ from widefold.errors import InputError, listed
 from widefold.model.narrowing import places
 from widefold.model.options import PredictOptions
 from widefold.model.pipeline import Pipeline
-from widefold.model.profile import FEWEST_FOR_PATTERNS, LEAST_COHERENCE, Profile
+from widefold.model.profile import FEWEST_FOR_PATTERNS, Profile
 from widefold.model.rule import scores_of
 from widefold.model.step import FittedStep
 from widefold.numerics.arrays import Indices, Mask, Matrix, Names, as_names
@@ -203,7 +203,7 @@ class Checked:
         if len(z) >= SMALLEST_ALIGNED:
             if not 1 / OTHER_UNIT < (unit := self._profile.unit_of(x)) < OTHER_UNIT:
                 raise UnlikeCohortError(f"its values are {unit:.2f} times as large, as if in another unit")
-            if self._profile.coherence(z) < LEAST_COHERENCE:
+            if self._profile.coherence(z) < self._profile.least_coherence:
                 raise UnlikeCohortError("its features do not rise and fall together as they did in training")
             distances, counts = (part[1] for part in self._profile.distances(z))
             if np.median(distances) < self._profile.usual / 2 and counts.max() >= FEWEST_FOR_PATTERNS:

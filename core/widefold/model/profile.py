@@ -22,8 +22,7 @@ LEAST_SPREAD = 0.25
 """As a share of the typical one: a feature that hardly varied in training may do so later."""
 MOST_WEIGHT_FILLED = 0.2
 AXES, MOST_SAMPLES_READ = 3, 200
-# Under scrambled ids, `coherence` is about 0.8.
-LEAST_COHERENCE, CLEAR_COHERENCE = 1.5, 4.0
+CLEAR_COHERENCE = 4.0
 SKETCH_WIDTH, SKETCH_TOLERANCE = 12, 0.05
 
 
@@ -55,6 +54,7 @@ class Profile:
     """The limit of a sample's mean z-score."""
     cohort_level: float = np.inf
     """That of a cohort's."""
+    least_coherence: float = 0.0
     shift: float = 1.5
     """The limit of a large cohort's `shift_of`."""
     lost: float = MOST_WEIGHT_FILLED
@@ -156,20 +156,22 @@ class Profile:
             "cohort_level": max(0.3, 3 * levels.std(), 1.5 * by_stratum),
             "shift": np.sqrt(0.75**2 + 3 / min(strata.sizes().values())),
             "directions": directions,
-            "axes": self._axes(np.nan_to_num(own[:: len(own) // MOST_SAMPLES_READ + 1])),
+            **self._axes(np.nan_to_num(own[:: len(own) // MOST_SAMPLES_READ + 1])),
             "sketches": self._sketched(own) if len(watched) >= FEWEST_FOR_PATTERNS else self.sketches,
         }
 
-    def _axes(self, z: Matrix) -> Matrix:
+    def _axes(self, z: Matrix) -> dict[str, Any]:
         def of(z: Matrix) -> Matrix:
             axes = np.zeros((AXES, len(self.columns)))
             axes[:, self.watched] = np.linalg.eigh(z @ z.T)[1][:, -AXES:].T @ z
             return axes
 
         if len(z) < FEWEST_FOR_PATTERNS:
-            return self.axes
+            return {}
         first, second = np.array_split(z, 2)
-        return of(z) if replace(self, axes=of(first)).coherence(second) > CLEAR_COHERENCE else self.axes
+        held = replace(self, axes=of(first)).coherence(second)
+        # Under scrambled ids it is about 0.8, but varies where a few components hold nearly everything.
+        return {"axes": of(z), "least_coherence": np.clip(held / 8, 1.5, 3)} if held > CLEAR_COHERENCE else {}
 
     @property
     def watched(self) -> Indices:

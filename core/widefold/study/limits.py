@@ -12,9 +12,14 @@ COPIES_IN_A_RUN = 3
 GIGABYTE = 1e9
 
 
+def free_memory() -> int:
+    held = psutil.Process().memory_info().rss
+    return max(min([psutil.virtual_memory().available, *(cap - held for cap in _control_group_limits())]), 0)
+
+
 def memory_budget() -> int:
     """The most bytes that one input may take."""
-    return min([psutil.virtual_memory().available, *_control_group_limits()]) // COPIES_IN_A_RUN
+    return free_memory() // COPIES_IN_A_RUN
 
 
 def require_memory(source: object, cells: int) -> None:
