@@ -28,9 +28,8 @@ def test_a_shipped_workflow_runs(path, tmp_path, caplog):
     assert results.tables or results.adjusted
     assert (tmp_path / "out/report.html").exists()
     assert not caplog.records
-    if results.summary["metrics"]:
-        guessing = results.summary["baselines"]["majority"]["balanced_accuracy"]
-        assert results.summary["metrics"]["balanced_accuracy"] > guessing + 0.1
+    if (summary := results.typed_summary).metrics:
+        assert summary.score.value > summary.rivals["guessing"] + 0.1
 
 
 @pytest.mark.parametrize("listing", LISTINGS)
