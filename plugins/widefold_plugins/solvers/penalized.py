@@ -15,6 +15,7 @@ from widefold_plugins.solvers.losses import Loss
 SHARES = [float(f"{share:.3g}") for share in np.geomspace(1, 1e-5, 61)]
 """Of the largest penalty: the steps by which every fit comes down, with few enough digits to be typed."""
 MOST_STEPS, MOST_SWEEPS = 200, 2000
+SWEEPS_BEFORE_JUMP = 6
 SLOPE_ROUNDING = 1e-8
 LEAST_CURVATURE, LEAST_L1_RATIO = 1e-6, 1e-3
 LONGEST_STEP = 2.0
@@ -182,7 +183,9 @@ def _descend(
             total += z[c, i] ** 2 * (w[output[c], i] - (u[output[c], i] ** 2 if len(u) else 0.0))
         curvatures[c] = max(total / samples, LEAST_CURVATURE)
     whole_sweep = True
-    for _ in range(MOST_SWEEPS):
+    for sweep in range(1, MOST_SWEEPS):
+        if sweep % SWEEPS_BEFORE_JUMP == 0 and len(w) == 1 and not len(u):
+            _jump(z, values, penalties, residuals[0], w[0])
         largest = 0.0
         for c in range(len(z)):
             if values[c] == 0 and not whole_sweep:
@@ -204,6 +207,36 @@ def _descend(
             break
         whole_sweep = largest <= tolerance
     return values
+
+
+@kernel
+def _jump(z: Matrix, values: Vector, penalties: Matrix, residuals: Vector, w: Vector) -> None:
+    """Solves for the features in use, as far as the first change of sign. Sweeps crawl among many."""
+    used, samples = np.flatnonzero((values != 0) | (penalties[:, 0] == 0)), z.shape[1]
+    if len(used) > samples:
+        return
+    columns, curved, slopes = (
+        np.empty((len(used), samples)),
+        np.empty((len(used), samples)),
+        np.empty(len(used)),
+    )
+    for at, c in enumerate(used):
+        for i in range(samples):
+            columns[at, i], curved[at, i] = z[c, i], z[c, i] * w[i] / samples
+        pull = penalties[c, 0] * np.sign(values[c]) + penalties[c, 1] * values[c]
+        slopes[at] = _dot(z[c], residuals) / samples - pull
+    system = curved @ columns.T
+    for at, c in enumerate(used):
+        system[at, at] += penalties[c, 1] + SLOPE_ROUNDING * (1 + system[at, at])
+    step, length, blocking = np.linalg.solve(system, slopes), 1.0, -1
+    for at, c in enumerate(used):
+        if penalties[c, 0] and (values[c] + length * step[at]) * values[c] < 0:
+            length, blocking = -values[c] / step[at], c
+    for at, c in enumerate(used):
+        change = -values[c] if c == blocking else length * step[at]
+        values[c] += change
+        for i in range(samples):
+            residuals[i] -= change * samples * curved[at, i]
 
 
 @kernel
