@@ -231,9 +231,9 @@ def _jump(z: Matrix, values: Vector, penalties: Matrix, residuals: Vector, w: Ve
     step, length, blocking = np.linalg.solve(system, slopes), 1.0, -1
     for at, c in enumerate(used):
         if penalties[c, 0] and (values[c] + length * step[at]) * values[c] < 0:
-            length, blocking = -values[c] / step[at], c
+            length, blocking = -values[c] / step[at], at
     for at, c in enumerate(used):
-        change = -values[c] if c == blocking else length * step[at]
+        change = -values[c] if at == blocking else length * step[at]
         values[c] += change
         for i in range(samples):
             residuals[i] -= change * samples * curved[at, i]
