@@ -10,6 +10,7 @@ from support import data_of, shifted, workflow_of
 from widefold import InputError
 from widefold.engine import cost
 from widefold.engine.grid import Grid
+from widefold.engine.narrowing import random_pool
 from widefold.study import limits
 from widefold.workflow.loading import parse_workflow
 
@@ -55,3 +56,12 @@ def test_a_control_group_leaves_only_what_the_process_does_not_hold(monkeypatch)
     cap = limits.psutil.Process().memory_info().rss + held.nbytes
     monkeypatch.setattr(limits, "_control_group_limits", lambda: [cap])
     assert limits.free_memory() == pytest.approx(held.nbytes, rel=0.2)
+
+
+def test_random_signatures_of_a_wide_matrix_come_from_a_part_of_it():
+    workflow = workflow_of({"response": "y"}, "screen.f", "classify.lda")
+    grid, data = Grid.for_workflow(parse_workflow(workflow, widefold.Plugins())), data_of(np.tile(X, 3), Y)
+    first, second = (random_pool(data, grid).features.tolist() for _ in range(2))
+    assert first == second
+    assert len(set(first)) == 20_000
+    assert set(first) & set(data.features[-100:])

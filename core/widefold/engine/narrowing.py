@@ -18,6 +18,7 @@ from widefold.stages.fold import Fold
 FEWEST_BLOCKS = 3
 # The kept features are screened again, so there must be far fewer of them.
 LARGEST_SHARE_KEPT = 0.25
+POOL, POOL_PER_FEATURE = 20_000, 20
 
 
 def narrowed(data: Data, walk: Walk, train: Indices, labels: Labels) -> Data:
@@ -29,6 +30,14 @@ def narrowed(data: Data, walk: Walk, train: Indices, labels: Labels) -> Data:
     if most * rankings > LARGEST_SHARE_KEPT * features:
         return data
     return data.columns(_leaders(data, walk, train, labels, most))
+
+
+def random_pool(data: Data, grid: Grid) -> Data:
+    """To draw random signatures from. A random part of a wide matrix serves as well as all of it."""
+    most, features = longest_signature(grid, len(data.samples)), len(data.features)
+    if most is None or (size := max(POOL, POOL_PER_FEATURE * most)) >= features:
+        return data
+    return data.columns(np.sort(np.random.default_rng(data.seed).choice(features, size, replace=False)))
 
 
 def longest_signature(grid: Grid, sample_count: int) -> int | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from widefold.data.data import Data
 from widefold.engine.grid import Grid, Path
-from widefold.engine.narrowing import narrowed
+from widefold.engine.narrowing import narrowed, random_pool
 from widefold.engine.scores import CandidateScores
 from widefold.engine.walk import Selection, Walk, with_offsets
 from widefold.numerics.arrays import Indices, Mask, Names
@@ -41,7 +41,7 @@ def run_task(data: Data, grid: Grid, task: Task, cancelled: Event | None = None)
     caller, tally = Caller(cancelled), _Tally(grid, task)
     walk = Walk(grid.in_folds(task.whole_batches), caller, task.wanted, draws=task.draws)
     labels, of_covariates = with_offsets(task.labels.rows(task.train).completed())
-    data = narrowed(data, walk, task.train, labels) if task.draws is None else data
+    data = narrowed(data, walk, task.train, labels) if task.draws is None else random_pool(data, grid)
     for prepared in walk.prepared(Fold(data.rows(task.train).with_labels(labels), data.rows(task.held_out))):
         # A predictor prepares once for a fold, however many blocks of label vectors follow.
         scorer_of = cache(lambda number, fold: caller.path_scorer(grid.paths[number].predictor, fold))
