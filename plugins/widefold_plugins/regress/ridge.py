@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from widefold import (
     Data,
@@ -24,13 +24,14 @@ from widefold_plugins.solvers.components import Components
 from widefold_plugins.solvers.losses import OutcomeLoss
 from widefold_plugins.solvers.nested_ridge import regression_scores
 from widefold_plugins.solvers.penalized import ElasticNet
+from widefold_plugins.solvers.penalty_path import PenaltyPath
 from widefold_plugins.solvers.scaling import fit_scaling, standardized
 
 RELATIVE_PENALTIES = (10.0, 1.0, 0.1, 0.01)
 TOLERANCE = 1e-4
 
 
-class Ridge(LinearRegressor):
+class Ridge(LinearRegressor, PenaltyPath):
     """Least squares or Cox regression with a ridge penalty.
 
     It keeps every feature that it is given, standardized, and shrinks their weights. It suits many
@@ -50,19 +51,8 @@ class Ridge(LinearRegressor):
     one_step: bool = False
     """For survival: take only the first Newton step. That ranks patients as well, and is far quicker."""
 
-    @model_validator(mode="after")
-    def _one_penalty(self) -> Self:
-        if self.penalty and self.relative_penalty:
-            raise ValueError("set either penalty or relative_penalty, not both")
-        return self
-
-    def path(self) -> Sequence[Self]:
-        if self.penalty or self.relative_penalty:
-            return [self]
-        return [self.model_copy(update={"relative_penalty": value}) for value in RELATIVE_PENALTIES]
-
-    def complexity(self) -> float:
-        return -(self.penalty or self.relative_penalty or 0.0)
+    def tuned_penalties(self) -> Sequence[float]:
+        return RELATIVE_PENALTIES
 
     def fit(self, data: Data) -> State:
         scaling, loss, count = fit_scaling(data.x), OutcomeLoss(data.response), int(data.varying.sum())

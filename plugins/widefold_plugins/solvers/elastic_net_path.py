@@ -1,19 +1,19 @@
 """The parameters of a lasso or elastic net, whatever its loss."""
 
 from collections.abc import Sequence
-from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from widefold import Matrix, Predictor, Vector
+from widefold import Matrix, Vector
 from widefold_plugins.solvers.losses import Loss
 from widefold_plugins.solvers.penalized import SHARES, ElasticNet
+from widefold_plugins.solvers.penalty_path import PenaltyPath
 
 # Shares of the penalty by which the optimality conditions may be missed.
 WHEN_TUNED, WHEN_STATED = 1e-3, 1e-5
 
 
-class ElasticNetPath(Predictor):
+class ElasticNetPath(PenaltyPath):
     l1_ratio: float = Field(1, ge=0.01, le=1)
     """1 is the lasso; less is the elastic net, with the rest of the penalty on squared weights."""
     penalty: float | None = Field(None, gt=0)
@@ -23,17 +23,8 @@ class ElasticNetPath(Predictor):
     least_relative_penalty: float = Field(0.01, ge=1e-4, lt=1)
     """Where tuning stops. It starts at 1, and takes 12 steps for each factor of ten."""
 
-    @model_validator(mode="after")
-    def _one_penalty(self) -> Self:
-        if self.penalty and self.relative_penalty:
-            raise ValueError("set either penalty or relative_penalty, not both")
-        return self
-
-    def path(self) -> Sequence[Self]:
-        if self.penalty or self.relative_penalty:
-            return [self]
-        shares = (share for share in SHARES if share >= self.least_relative_penalty)
-        return [self.model_copy(update={"relative_penalty": share}) for share in shares]
+    def tuned_penalties(self) -> Sequence[float]:
+        return [share for share in SHARES if share >= self.least_relative_penalty]
 
     def solver(self, by_feature: Matrix, loss: Loss) -> ElasticNet:
         return ElasticNet(by_feature, loss, self.l1_ratio, WHEN_STATED if self.penalty else WHEN_TUNED)
@@ -45,6 +36,3 @@ class ElasticNetPath(Predictor):
         if self.relative_penalty is None:
             raise ValueError("the penalty is left open. Fit an entry of `path()`, or use widefold.estimator.")
         return self.relative_penalty * net.largest_penalties
-
-    def complexity(self) -> float:
-        return -(self.penalty or self.relative_penalty or 0.0)
